@@ -1,0 +1,6 @@
+"""Turn a stochastic process into the smallest quantum circuit that samples it."""
+
+import lazy_loader
+
+# The public names are listed in __init__.pyi, and each loads on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+"""The best smaller model of a model."""

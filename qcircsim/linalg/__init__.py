@@ -1,0 +1,1 @@
+"""Transfer maps, fixed points and isometries, on plain arrays."""

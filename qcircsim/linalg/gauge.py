@@ -1,0 +1,41 @@
+"""The change of basis that makes a tensor an isometry: K W = W A, with W^dagger W = G."""
+
+import numpy as np
+
+from qcircsim.linalg.matrices import dagger, orthonormalize, psd_factor
+from qcircsim.support.arguments import Array
+from qcircsim.support.errors import ConvergenceError
+
+TARGET_RESIDUAL = 2e-12
+ACCEPTED_RESIDUAL = 1e-9
+MAX_SWEEPS = 3000
+
+
+def isometric_gauge(operators: Array, gram: Array) -> tuple[Array, Array]:
+    """Kraus operators ``K`` and the gauge ``W``, given ``G = sum A^dagger G A``.
+
+    ``W`` has one row for each direction of ``G``'s support. Forming ``G`` squares the weights of
+    those directions, so that any below 1e-8 are lost, with that error in the probabilities. Sweeps
+    of the square-root form of the fixed-point equation bring them back.
+    """
+    gauge = dagger(psd_factor(gram))
+    scale = np.sqrt(gram.diagonal().real.max())
+    best = (np.inf, operators, gauge)
+    for _ in range(MAX_SWEEPS):
+        images = gauge @ operators
+        stacked = images.reshape(-1, images.shape[-1])
+        # W's rows are orthogonal and sorted, so this is W A W^+ with the error in the weak ones.
+        directions = orthonormalize(dagger(gauge))
+        kraus = orthonormalize(stacked @ directions).reshape(len(operators), len(gauge), -1)
+        residual = np.abs(kraus @ gauge - images).max() / scale
+        if residual < best[0]:
+            best = (residual, kraus, gauge)
+        if residual < TARGET_RESIDUAL:
+            break
+        _, weights, rows = np.linalg.svd(stacked, full_matrices=False)
+        gauge = (weights[:, None] * rows)[weights > 0.25 * TARGET_RESIDUAL * scale]
+    if best[0] > ACCEPTED_RESIDUAL:
+        raise ConvergenceError(
+            f"No change of basis makes the tensor an isometry: the error is still {best[0]:.1e}."
+        )
+    return best[1:]

@@ -1,0 +1,32 @@
+"""The catalogue of processes."""
+
+from qcircsim.processes.names import CATALOGUE, from_name
+from qcircsim.processes.random import random_hmm, random_quantum, random_unifilar
+from qcircsim.processes.textbook import (
+    biased_coin,
+    even,
+    golden_mean,
+    ising,
+    markov_chain,
+    nemo,
+    perturbed_coin,
+    renewal,
+    simple_nonunifilar_source,
+)
+
+__all__ = [
+    "CATALOGUE",
+    "biased_coin",
+    "even",
+    "from_name",
+    "golden_mean",
+    "ising",
+    "markov_chain",
+    "nemo",
+    "perturbed_coin",
+    "random_hmm",
+    "random_quantum",
+    "random_unifilar",
+    "renewal",
+    "simple_nonunifilar_source",
+]

@@ -13,6 +13,8 @@ DEGENERACY_TOLERANCE = 1e-12
 
 def long_run_state(operators: Array, start: Array) -> Array:
     """The time average of the channel's states, from ``start``."""
+    if np.linalg.norm(transfer_map(operators)(start) - start) < 1e-13:
+        return start
     state = unique_fixed_point(operators, start)
     if state is None:
         start = start.astype(np.result_type(start, operators))

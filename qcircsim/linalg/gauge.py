@@ -24,9 +24,7 @@ def isometric_gauge(operators: Array, gram: Array) -> tuple[Array, Array]:
     for _ in range(MAX_SWEEPS):
         images = gauge @ operators
         stacked = images.reshape(-1, images.shape[-1])
-        # W's rows are orthogonal and sorted, so this is W A W^+ with the error in the weak ones.
-        directions = orthonormalize(dagger(gauge))
-        kraus = orthonormalize(stacked @ directions).reshape(len(operators), len(gauge), -1)
+        kraus = _isometry(operators, gauge, images)
         residual = np.abs(kraus @ gauge - images).max() / scale
         if residual < best[0]:
             best = (residual, kraus, gauge)
@@ -39,3 +37,21 @@ def isometric_gauge(operators: Array, gram: Array) -> tuple[Array, Array]:
             f"No change of basis makes the tensor an isometry: the error is still {best[0]:.1e}."
         )
     return best[1:]
+
+
+def _isometry(operators: Array, gauge: Array, images: Array) -> Array:
+    """W A W^+, made an exact isometry at the cost of W's weakest directions, which come last.
+
+    An operator with few non-zero rows stays within their span, so that round-off adds no rank.
+    """
+    size = len(gauge)
+    blocks = images @ orthonormalize(dagger(gauge))
+    spans = [
+        orthonormalize(gauge[:, rows]) if rows.sum() <= size / 2 else np.eye(size)
+        for rows in operators.any(axis=2)
+    ]
+    stack = np.vstack([dagger(span) @ block for span, block in zip(spans, blocks, strict=True)])
+    parts = np.split(
+        orthonormalize(stack), np.cumsum([span.shape[1] for span in spans[:-1]], dtype=int)
+    )
+    return np.array([span @ part for span, part in zip(spans, parts, strict=True)])

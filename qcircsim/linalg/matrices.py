@@ -66,8 +66,11 @@ def column_span(columns: Array, *, tolerance: float = 1e-10) -> Array:
 
 
 def reachable_subspace(operators: Array, start: Array, *, tolerance: float = 1e-9) -> Array:
-    """An orthonormal basis of the smallest invariant subspace that holds ``start``'s columns."""
-    basis = frontier = column_span(start, tolerance=tolerance)
+    """An orthonormal basis of the smallest invariant subspace that holds ``start``'s columns.
+
+    Those must be orthogonal, as `psd_factor` gives them.
+    """
+    basis = frontier = start / np.linalg.norm(start, axis=0)
     while frontier.size and basis.shape[1] < len(basis):
         images = np.hstack(list(operators @ frontier))
         for _ in range(2):

@@ -21,12 +21,10 @@ class BaseModel(ABC):
     Attributes:
         alphabet: The labels of the symbols.
         initial: The memory's state before the first symbol.
-        starts_stationary: Whether ``initial`` stands for the stationary state.
     """
 
     alphabet: Alphabet
     initial: Array
-    starts_stationary: bool
 
     @property
     @abstractmethod
@@ -50,7 +48,11 @@ class BaseModel(ABC):
     @cached_property
     def stationary(self) -> Array:
         """The memory's long-run average state, from ``initial``."""
-        return self.initial if self.starts_stationary else read_only(self._long_run_state())
+        return read_only(self._long_run_state())
+
+    @property
+    def starts_stationary(self) -> bool:
+        return bool(np.abs(self.initial - self.stationary).max() < 1e-12)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -62,20 +64,21 @@ class BaseModel(ABC):
 
     def starting_from(self, initial: ArrayLike | None) -> Self:
         """The same dynamics from another state, or for None from the stationary state."""
-        if initial is None:
-            return self._restarted(self.stationary, stationary=True)
-        return self._restarted(self._checked_state(initial), stationary=False)
-
-    def _restarted(self, state: Array, *, stationary: bool) -> Self:
         model = copy.copy(self)
-        for cached in ("stationary", "fingerprint"):
-            vars(model).pop(cached, None)
-        model._set(initial=state, starts_stationary=stationary)
+        vars(model).pop("fingerprint", None)
+        if initial is None:
+            model._set(initial=self.stationary, stationary=self.stationary)
+        else:
+            vars(model).pop("stationary", None)
+            model._set(initial=self._checked_state(initial))
         return model
 
     def _start(self, initial: ArrayLike | None) -> None:
-        state = self._unique_stationary_state() if initial is None else self._checked_state(initial)
-        self._set(initial=state, starts_stationary=initial is None)
+        if initial is None:
+            state = self._unique_stationary_state()
+            self._set(initial=state, stationary=state)
+        else:
+            self._set(initial=self._checked_state(initial))
 
     def _set(self, **fields: Any) -> None:
         for name, value in fields.items():

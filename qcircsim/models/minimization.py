@@ -26,13 +26,12 @@ def minimize(hmm: HMM) -> HMM:
         return hmm
     order = np.argsort(first)
     members = (block == order[:, None]).astype(float)
-    merged = HMM(
+    return HMM(
         members @ transitions[:, :, first[order]],
         members @ hmm.initial[visited],
         hmm.alphabet,
         states=[hmm.states[state] for state in visited[first[order]]],
     )
-    return merged.starting_from(None) if hmm.starts_stationary else merged
 
 
 def _blocks(transitions: Array) -> Array:

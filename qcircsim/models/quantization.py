@@ -11,7 +11,7 @@ from qcircsim.linalg.gauge import isometric_gauge
 from qcircsim.models.hmm import HMM
 from qcircsim.models.minimization import minimize
 from qcircsim.models.model import Model, check_model
-from qcircsim.models.quantum import QuantumModel, stationary_model
+from qcircsim.models.quantum import QuantumModel, with_stationary_state
 from qcircsim.support import limits
 from qcircsim.support.arguments import Array
 
@@ -26,9 +26,8 @@ def quantize(hmm: HMM) -> QuantumModel:
     than the HMM's. A distribution p over states becomes W diag(p) W^dagger (Eq. 19).
     """
     kraus, states = _encoding(hmm)
-    initial = (states * hmm.initial) @ states.T
-    build = stationary_model if hmm.starts_stationary else QuantumModel
-    return build(kraus, initial, hmm.alphabet)
+    model = QuantumModel(kraus, (states * hmm.initial) @ states.T, hmm.alphabet)
+    return with_stationary_state(model, (states * hmm.stationary) @ states.T)
 
 
 def memory_states(hmm: HMM) -> Array:

@@ -94,10 +94,10 @@ class QuantumModel(BaseModel):
         return long_run_state(self.operators, self.initial)
 
 
-def stationary_model(kraus: Array, state: Array, alphabet: Iterable[Label]) -> QuantumModel:
-    """A model whose stationary state is already known, which saves solving for it."""
-    model = QuantumModel(kraus, state, alphabet)
-    return model._restarted(model.initial, stationary=True)
+def with_stationary_state(model: QuantumModel, state: Array) -> QuantumModel:
+    """Tell a new model its stationary state, which saves solving for it."""
+    model._set(stationary=state)
+    return model
 
 
 def operator_tensor(value: ArrayLike, name: str) -> Array:

@@ -1,0 +1,1 @@
+"""Whole Qiskit circuits: build, count, export and decode."""

@@ -1,0 +1,1 @@
+"""Running circuits, and their results."""

@@ -1,6 +1,6 @@
 """A circuit that prepares a model's memory and then repeats its step."""
 
-from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister
+from qiskit import ClassicalRegister, QuantumCircuit
 
 from qcircsim.circuit.preparation import preparation
 from qcircsim.models.model import Model
@@ -92,7 +92,7 @@ def unroll(
 
     qubits = max(width(whole), work.stop)
     layout.require(qubits)
-    circuit = QuantumCircuit(QuantumRegister(layout.size or qubits, "q"))
+    circuit = QuantumCircuit(layout.register(qubits))
     whole = layout.routed(whole)
     if measure:
         circuit.add_register(ClassicalRegister(len(symbols), SYMBOLS))

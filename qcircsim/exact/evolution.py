@@ -1,5 +1,7 @@
 """One step of either kind of model, on a batch of unnormalized memory states."""
 
+from functools import reduce
+
 import numpy as np
 
 from qcircsim.linalg.matrices import dagger
@@ -22,7 +24,8 @@ def branch(tensor: Array, states: Array) -> Array:
     """Entry ``[n, x]`` is state ``n`` after symbol ``x``, times the symbol's probability."""
     if tensor.ndim == 3:
         return (states @ tensor.reshape(-1, tensor.shape[-1]).T).reshape(-1, *tensor.shape[:2])
-    return sum(kraus @ states[:, None] @ dagger(kraus) for kraus in tensor.swapaxes(0, 1))
+    images = (kraus @ states[:, None] @ dagger(kraus) for kraus in tensor.swapaxes(0, 1))
+    return reduce(np.add, images)
 
 
 def weights(tensor: Array, states: Array) -> Array:

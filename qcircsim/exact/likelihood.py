@@ -36,6 +36,6 @@ def condition(model: SameKind, past: Data) -> SameKind:
             at = impossible.argmax()
             raise InputError(
                 "past must be possible under the model, but the symbol "
-                f"{model.alphabet[chunk.symbols[at]]!r} at step {chunk.steps[at]} has probability 0."
+                f"{model.alphabet[chunk.symbols[at]]!r} at step {chunk.steps[at]} is not."
             )
     return model.starting_from(memory.state())

@@ -48,6 +48,14 @@ def stream(
 
     A chunk holds several whole shots or, if a shot is longer than ``chunk_size``, part of one.
     """
+    chunks = stream_indices(model, steps, shots, seed, chunk_size)
+    return (to_labels(chunk, model.alphabet) for chunk in chunks)
+
+
+def stream_indices(
+    model: Model, steps: int, shots: int, seed: Seed, chunk_size: int = CHUNK_SYMBOLS
+) -> Iterator[Array]:
+    """As `stream`, with positions in the alphabet in place of labels."""
     steps, shots = _checked_sizes(model, steps, shots)
     chunk_size = integer("chunk_size", chunk_size)
     sampler, rng = _Sampler(model), generator(seed)
@@ -61,7 +69,7 @@ def stream(
             else:
                 yield sampler.whole_shots(keys, steps)
 
-    return (to_labels(chunk, model.alphabet) for chunk in chunks())
+    return chunks()
 
 
 def _keys(shots: int, rng: np.random.Generator) -> Array:

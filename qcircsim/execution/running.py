@@ -64,12 +64,11 @@ def run(
         shots: The number of independent sequences.
         form: As in `compile_step`; "static" by default.
         backend: An ideal ``AerSimulator`` with options of your own.
-        seed: The same seed and ``batch_size`` give the same shots. Other seeds give independent ones.
+        seed: The same seed and ``batch_size`` give the same shots, and others independent ones.
         effort: As in `compile_step`.
         batch_size: The most shots in one job.
     """
-    steps, shots = build.checked_steps(steps), integer("shots", shots)
-    limits.SYMBOLS.check(f"A run of {shots:,} shots of {steps:,} steps", shots * steps)
+    steps, shots = check_request(steps, shots)
     batch_size = None if batch_size is None else integer("batch_size", batch_size)
     simulator, rng = aer.ideal_simulator(backend), generator(seed)
     step = as_step(model, form, None, effort)
@@ -95,6 +94,13 @@ def run(
                 report(len(batches[-1]))
     packed = np.concatenate(batches)[rng.permutation(shots)]
     return RunResult(labels_of(packed, step.model.alphabet, steps), step.form, simulator.name, step)
+
+
+def check_request(steps: int, shots: int) -> tuple[int, int]:
+    """Refuse an impossible size before any synthesis."""
+    steps, shots = build.checked_steps(steps), integer("shots", shots)
+    limits.SYMBOLS.check(f"A run of {shots:,} shots of {steps:,} steps", shots * steps)
+    return steps, shots
 
 
 def _circuit(

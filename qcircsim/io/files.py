@@ -34,11 +34,15 @@ def blaming(path: FilePath) -> Iterator[None]:
 def read_bytes(path: FilePath, limit: Limit) -> bytes:
     limit.check("The file", Path(path).stat().st_size)
     with Path(path).open("rb") as file:
-        # Pipes report no size, so they are read in blocks, and only up to the limit.
-        content = io.BytesIO()
-        while block := file.read(2**24):
-            limit.check("The file", content.tell() + len(block))
-            content.write(block)
+        return read_stream(file, limit)
+
+
+def read_stream(stream: io.BufferedIOBase, limit: Limit) -> bytes:
+    """Pipes and gzip tell no size beforehand, so they are read in blocks, up to the limit."""
+    content = io.BytesIO()
+    while block := stream.read(2**24):
+        limit.check("The file", content.tell() + len(block))
+        content.write(block)
     return content.getvalue()
 
 

@@ -48,7 +48,7 @@ def _isometry(operators: Array, gauge: Array, images: Array) -> Array:
     blocks = images @ orthonormalize(dagger(gauge))
     spans = [
         orthonormalize(gauge[:, rows]) if rows.sum() <= size / 2 else np.eye(size)
-        for rows in operators.any(axis=2)
+        for rows in np.count_nonzero(operators, axis=2) > 0
     ]
     stack = np.vstack([dagger(span) @ block for span, block in zip(spans, blocks, strict=True)])
     parts = np.split(

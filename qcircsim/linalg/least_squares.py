@@ -37,7 +37,7 @@ def minimize(
 ) -> tuple[float, Point]:
     """Descend until the squared residual is round-off or stalls, or the iterations run out."""
     residual = problem.residual(point)
-    costs, damping = [_cost(residual)], 1.0
+    costs, damping = [_cost(residual)], min(_cost(residual), 1.0)
     while len(costs) <= iterations and costs[-1] > EXACT_COST and not _stalled(costs):
         jacobian, coordinates = problem.linearized(point)
         rough = len(jacobian) > LARGE_PROBLEM and damping > SINGLE_PRECISION_DAMPING
@@ -45,7 +45,7 @@ def minimize(
         here = coordinates(residual)
         while damping < 1e6:
             if solve := _damped_solver(normal, damping):
-                # Geodesic acceleration bends the step along the valley (Transtrum and Sethna, 2012).
+                # Geodesic acceleration (Transtrum and Sethna) bends the step along the valley.
                 velocity = -solve(jacobian @ here)
                 nearby = coordinates(problem.residual(problem.moved(point, PROBE * velocity)))
                 curvature = (nearby - here - PROBE * velocity @ jacobian) / PROBE**2
@@ -58,7 +58,7 @@ def minimize(
             break
         point, residual = trial, trial_residual
         costs.append(_cost(residual))
-        damping = max(damping / 3, 1e-12)
+        damping = max(damping / 3, 1e-15)
         report(costs[-1])
     return costs[-1], point
 
@@ -68,7 +68,7 @@ def _stalled(costs: list[float]) -> bool:
 
 
 def _cost(residual: Array) -> float:
-    return np.vdot(residual, residual).real
+    return float(np.linalg.norm(residual)) ** 2
 
 
 def _normal_matrix(jacobian: Array) -> Array:

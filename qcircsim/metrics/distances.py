@@ -29,11 +29,12 @@ def fidelity(a: Model, b: Model, steps: int) -> float:
     limits.FIDELITY.check("The fidelity of these mixed states", left_start.size * right_start.size)
     # The axes are a's memory, the two purifying systems, and b's memory.
     overlap = np.multiply.outer(left_start, dagger(right_start))
+    dtype = np.result_type(overlap, left, right)
     for _ in range(steps):
-        overlap = sum(
-            (first @ overlap.reshape(len(first), -1)).reshape(-1, len(second)) @ dagger(second)
-            for first, second in zip(left, right, strict=True)
-        )
+        rows = overlap.reshape(len(left_start), -1)
+        overlap = np.zeros((overlap.size // len(right_start), len(right_start)), dtype)
+        for first, second in zip(left, right, strict=True):
+            overlap += (first @ rows).reshape(overlap.shape) @ dagger(second)
     return min(1.0, float(np.linalg.norm(overlap.reshape(left_start.size, -1), "nuc")))
 
 
@@ -78,7 +79,7 @@ def kl_rate(source: Model, model: Model, *, symbols: int | None = None, seed: Se
 
 
 def _divergences(truth: Array, guess: Array) -> Array:
-    """KL over the last axis. Zeros that remain in ``guess`` are round-off, and count for nothing."""
+    """KL over the last axis. Zeros that remain in ``guess`` are round-off, and are skipped."""
     return np.maximum(rel_entr(truth, np.where(guess > 0, guess, truth)).sum(axis=-1), 0)
 
 

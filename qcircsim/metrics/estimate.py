@@ -1,6 +1,6 @@
 """Numbers that carry their sampling error."""
 
-from typing import Self
+from typing import Self, SupportsFloat
 
 import numpy as np
 
@@ -12,7 +12,7 @@ class Estimate(float):
 
     standard_error: float
 
-    def __new__(cls, value: float, standard_error: float = 0.0) -> Self:
+    def __new__(cls, value: SupportsFloat, standard_error: float = 0.0) -> Self:
         estimate = super().__new__(cls, value)
         estimate.standard_error = float(standard_error)
         return estimate

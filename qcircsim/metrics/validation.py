@@ -80,6 +80,11 @@ class Validation:
         return self.passed
 
     @property
+    def consistent(self) -> bool:
+        """Whether chance explains the difference, whatever the tolerance."""
+        return self.p_value >= LEVEL
+
+    @property
     def verdict(self) -> str:
         """The outcome and its reason, in a few words."""
         if self.tolerance is None:
@@ -101,7 +106,7 @@ class Validation:
                 f"Impossible words: {self.impossible_rate:.3g} per symbol, "
                 f"first {self.first_impossible}"
             )
-        if self.p_value < LEVEL:
+        if not self.consistent:
             lines += map(str, self.deviations)
         return "\n  ".join(lines)
 

@@ -17,7 +17,7 @@ MAX_ROUNDING = 0.05
 
 
 def numeric_array(value: ArrayLike, name: str, *, real: bool = False) -> Array:
-    """A finite array of doubles that shares nothing with ``value``. It is complex only if needed."""
+    """A finite array of doubles that shares nothing with ``value``, complex only if needed."""
     try:
         array = np.asarray(value)
     except ValueError:

@@ -35,4 +35,5 @@ STEP_GATES = Limit("two-qubit gates per step", 250_000, "Compress the model firs
 PREPARED_LEVELS = Limit("memory levels", 1024, "Start the model from a pure state.")
 QUBITS = Limit("simulated qubits", 26, "Use fewer steps, a smaller memory or another form.")
 MODEL_FILE = Limit("bytes", 2**30, "Store the tensor of a smaller model.")
-SEQUENCE_FILE = Limit("bytes", 2**31, "Split the file.")
+BINS = Limit("bins", 2**28, "Use wider bins.")
+SEQUENCE_FILE = Limit("bytes", 2**30, "Split the file.")

@@ -138,7 +138,7 @@ def _forks(operators: Array) -> list[list[_Fork]]:
 
 
 def _unitary_after(levels: list[list[_Fork]], depth: int, history: int, closed: bool) -> Array:
-    """What takes the memory from the decision of ``depth`` bits to the next, or to the next step."""
+    """What takes the memory from ``depth`` decided bits to the next decision or step."""
     bit, parent = divmod(history, 2 ** (depth - 1))
     exit_unitary = levels[depth - 1][parent].exits[bit]
     if depth < len(levels):

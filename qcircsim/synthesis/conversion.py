@@ -119,7 +119,7 @@ def _read_if(
     clbits: Sequence[int],
     bit_index: Mapping[Clbit, int],
 ) -> list[Gate]:
-    """Flat branches. An ``else`` becomes one branch for each bit that can be the first to differ."""
+    """Flat branches. An ``else`` becomes one for each bit that can be the first to differ."""
     tests = [(bit_index[bit], value) for bit, value in required_bits(operation.condition)]
     cases = [(tests, operation.blocks[0])]
     for block in operation.blocks[1:]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qcircsim.linalg.matrices import dagger, gaussian, orthonormalize, padded
+from qcircsim.linalg.matrices import dagger, padded
 from qcircsim.support.arguments import Array
 from qcircsim.synthesis.fit_kernels import propagate
 from qcircsim.synthesis.instrument import Instrument
@@ -33,12 +33,6 @@ class StepProblem:
     template: Template
     instrument: Instrument
     weights: Array | None = None
-
-    def random_point(self, rng: np.random.Generator) -> Point:
-        levels = 2 ** len(self.instrument.memory)
-        angles = rng.uniform(-np.pi, np.pi, self.template.angle_count)
-        frame = orthonormalize(gaussian((levels, levels), rng))
-        return Point(angles, frame, np.zeros(len(self.instrument.operators)))
 
     def residual(self, point: Point) -> Array:
         gauge = point.frame[:, : self.instrument.memory_dim]
@@ -87,7 +81,7 @@ class StepProblem:
         cayley = np.linalg.solve(np.eye(levels) - half, np.eye(levels) + half)
         return Point(point.angles + angles, point.frame @ cayley, point.phases + phases)
 
-    def _gauge_entries(self) -> tuple[Array, Array]:
+    def _gauge_entries(self) -> tuple[Array, ...]:
         return np.nonzero(np.tri(2 ** len(self.instrument.memory), self.instrument.memory_dim, -1))
 
     def _phased(self, point: Point) -> Array:

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count as count_from
 
 import numpy as np
 
 from qcircsim.linalg.least_squares import minimize
+from qcircsim.linalg.matrices import gaussian, orthonormalize
 from qcircsim.support.arguments import Array
 from qcircsim.support.progress import progress
 from qcircsim.support.threads import serial_blas
@@ -58,6 +60,19 @@ class Search:
     def equations(self) -> int:
         return templates.equation_count(self.instrument, feed_forward=self.feed_forward)
 
+    @cached_property
+    def is_singular(self) -> bool:
+        """Whether some states all but decide the first bit, which no short template achieves."""
+        ones = self.instrument.operators[1::2].reshape(-1, self.instrument.memory_dim)
+        chances = np.linalg.svd(ones, compute_uv=False) ** 2
+        return bool(np.sum(np.minimum(chances, 1 - chances) < 1e-4) > 1)
+
+    @cached_property
+    def is_near_identity(self) -> bool:
+        """Whether the memory barely changes, as in a short time step of a continuous process."""
+        traces = np.trace(self.instrument.operators, axis1=1, axis2=2) / self.instrument.memory_dim
+        return bool(np.sum(np.abs(traces) ** 2) > 0.7)
+
     def shortest(self, effort: Effort, to_beat: int) -> Construction | None:
         """An exact step with fewer than ``to_beat`` two-qubit gates, if one is found."""
         if self.equations > effort.max_equations:
@@ -71,7 +86,8 @@ class Search:
                 if best := self._exact(length, attempts, report):
                     to_beat = length
                     break
-            if to_beat < effort.shorten_below:
+            special = self.feed_forward and self.is_singular and self.equations < 200
+            if special or to_beat < effort.shorten_below:
                 for length in reversed(range(min(first, to_beat))):
                     if not (shorter := self._exact(length, min(attempts, 6), report)):
                         break
@@ -82,15 +98,15 @@ class Search:
         self, length: int, number: int, report: Callable[..., None]
     ) -> tuple[float, Construction]:
         """The squared error and the step that one seeded random start leads to."""
-        rng = np.random.default_rng([length, number])
-        problem = StepProblem(self._template(length, number, rng), self.instrument, self.weights)
+        template, start = self._start(length, number)
+        problem = StepProblem(template, self.instrument, self.weights)
 
         def show(cost: float) -> None:
             report(detail=f"{length} gates, try {number + 1}, error {math.sqrt(cost):.0e}")
 
         with serial_blas():
             iterations = 200 if self.equations < 1000 else 100
-            cost, point = minimize(problem, problem.random_point(rng), iterations, show)
+            cost, point = minimize(problem, start, iterations, show)
         return cost, self._construction(problem.template, point)
 
     def _exact(
@@ -105,25 +121,50 @@ class Search:
             bound = (self.equations - self.instrument.bits) / 4
             return max(0, math.ceil(bound * (1 + effort.spare * (self.equations > 200))))
         # Many of a tree's angles duplicate each other, and more so in a deeper one.
-        needed = self.equations * (1.07 if self.instrument.bits == 1 else 1.15)
+        needed = self.equations * (
+            1.15 if self.instrument.bits > 1 else 1.07 + 0.02 * (self.equations > 1000)
+        )
         rng = np.random.default_rng(0)
         lengths = count_from(self.equations // (4 * len(self.instrument.used)) * 2 // 3)
         return next(
-            n
-            for n in lengths
-            if n > self.equations or self._template(n, 0, rng).angle_count >= needed
+            n for n in lengths if n > self.equations or self._tree(n, 0, rng).angle_count >= needed
         )
 
-    def _template(self, length: int, attempt: int, rng: np.random.Generator) -> Template:
-        if not self.feed_forward:
-            return templates.static_template(self.instrument, length, self.edges, rng)
-        # The first decision sets D eigenvalues. Measured, that takes about 0.6 D gates if the
-        # ancilla reaches every memory qubit. It also gets half of any gates to spare.
-        size, ancilla = self.instrument.memory_dim, len(self.instrument.memory)
-        reach = sum(ancilla in edge for edge in self.edges) / ancilla
-        root = round((1.5 - 0.88 * reach) * size)
-        spare = length - root - self.instrument.bits * 4**ancilla // 4
-        root = max(1, root + max(0, spare) // 2 + (0, -1, 1)[attempt % 3])
+    def _start(self, length: int, number: int) -> tuple[Template, Point]:
+        """A random template and point. Every other try of a special model gets a start to suit."""
+        instrument, rng = self.instrument, np.random.default_rng([length, number])
+        levels, special = 2 ** len(instrument.memory), number % 2 == 0
+        frame, angles = orthonormalize(gaussian((levels, levels), rng)), np.zeros(0)
+        if (
+            self.feed_forward
+            and special
+            and self.is_singular
+            and self._reach == 1
+            and length >= levels - 1
+        ):
+            template = templates.branching_template(instrument, length, levels - 1, self.edges, rng)
+            angles, frame = templates.exact_first_decision(template, instrument)
+        elif self.feed_forward:
+            template = self._tree(length, (0, -1, 1)[number % 3], rng)
+        elif special and self.is_near_identity:
+            template, angles = templates.mirrored_template(instrument, length, self.edges, rng)
+        else:
+            template = templates.static_template(instrument, length, self.edges, rng)
+        angles = np.concatenate([angles, templates.random_angles(template, rng)[len(angles) :]])
+        return template, Point(angles, frame, np.zeros(len(instrument.operators)))
+
+    @property
+    def _reach(self) -> float:
+        """The fraction of the memory qubits that the feed-forward ancilla is coupled to."""
+        ancilla = len(self.instrument.memory)
+        return sum(ancilla in edge for edge in self.edges) / max(ancilla, 1)
+
+    def _tree(self, length: int, offset: int, rng: np.random.Generator) -> Template:
+        # The first decision sets D eigenvalues. Measured, that takes about 0.6 D gates with full
+        # reach, and over twice that on a line. It also gets half of any gates to spare.
+        root = round((1.5 - 0.88 * self._reach) * self.instrument.memory_dim)
+        spare = length - root - self.instrument.bits * 4 ** len(self.instrument.memory) // 4
+        root = max(1, root + max(0, spare) // 2 + offset)
         return templates.branching_template(self.instrument, length, root, self.edges, rng)
 
     def _construction(self, template: Template, point: Point) -> Construction:

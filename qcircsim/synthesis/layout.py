@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations, groupby
 from typing import Any, TypeAlias
 
-from qiskit import QuantumCircuit
+from qiskit import QuantumCircuit, QuantumRegister
 from qiskit.providers import BackendV2
 from qiskit.transpiler import CouplingMap, PassManager
 from qiskit.transpiler.passes import SabreSwap
@@ -25,7 +25,8 @@ Couplings: TypeAlias = BackendV2 | CouplingMap | Iterable[Sequence[int]] | None
 class Layout:
     """Qubit ``i`` of a step is physical qubit ``order[i]``. Every prefix of it is connected.
 
-    ``edges`` joins the step's qubits, and is None if all pairs are coupled.
+    ``edges`` joins the step's qubits, and is None if all pairs are coupled. ``size`` is the
+    number of qubits of the device, if there is one.
     """
 
     order: tuple[int, ...] = ()
@@ -50,7 +51,7 @@ class Layout:
             order = max(order, component, key=len)
         index = {qubit: position for position, qubit in enumerate(order)}
         edges = {(index[a], index[b]) for a in order for b in neighbours[a] if index[a] < index[b]}
-        size = backend.num_qubits if isinstance(backend, BackendV2) else max(neighbours) + 1
+        size = backend.num_qubits if isinstance(backend, BackendV2) else 0
         return cls(tuple(order), tuple(sorted(edges)), size)
 
     def compact(self) -> "Layout":
@@ -70,6 +71,9 @@ class Layout:
         if self.edges is None:
             return list(combinations(range(qubits), 2))
         return [edge for edge in self.edges if edge[1] < qubits]
+
+    def register(self, qubits: int) -> QuantumRegister:
+        return QuantumRegister(max(self.size, 1 + max(self.physical(qubits))), "q")
 
     def physical(self, qubits: int) -> Sequence[int]:
         return range(qubits) if self.edges is None else self.order[:qubits]

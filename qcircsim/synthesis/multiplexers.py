@@ -21,17 +21,23 @@ def open_rotations(axis: str, angles: Array, controls: Sequence[int], target: in
     That gate is a CZ for Ry and a CX for Rz, from ``controls[-1]`` to ``target``. The reversed
     list is the same multiplexer without its opening gate.
     """
-    count = len(angles)
-    turns = scipy.linalg.hadamard(count, float) @ angles / count
+    turns = gray_turns(angles)
     flip = cz if axis == "y" else cx
     gates = [rotation(axis, turns[0], target)]
-    for index in range(1, count):
-        changed_bit = (index & -index).bit_length() - 1
-        gates += [
-            flip(controls[changed_bit], target),
-            rotation(axis, turns[index ^ index >> 1], target),
-        ]
+    for bit, turn in zip(gray_flips(len(angles)), turns[1:], strict=True):
+        gates += [flip(controls[bit], target), rotation(axis, turn, target)]
     return gates
+
+
+def gray_flips(count: int) -> list[int]:
+    """The bit that changes between each two of the first ``count`` Gray codes."""
+    return [(index & -index).bit_length() - 1 for index in range(1, count)]
+
+
+def gray_turns(angles: Array) -> Array:
+    """The rotations between those flips that add up to ``angles``."""
+    index = np.arange(len(angles))
+    return (scipy.linalg.hadamard(len(angles), float) @ angles)[index ^ index >> 1] / len(angles)
 
 
 def rotations(axis: str, angles: Array, controls: Sequence[int], target: int) -> list[Gate]:
@@ -76,5 +82,5 @@ def up_to_phases(table: Array, controls: Sequence[int], target: int) -> tuple[li
     opening, applied_before = up_to_phases(before, controls[:-1], target)
     after = basis @ before @ dagger(applied_before)
     closing, applied_after = up_to_phases(after, controls[:-1], target)
-    applied = [applied_after @ applied_before, applied_after * [1, -1] @ applied_before]
-    return [*opening, cz(controls[-1], target), *closing], np.concatenate(applied)
+    halves = [applied_after @ applied_before, applied_after * [1, -1] @ applied_before]
+    return [*opening, cz(controls[-1], target), *closing], np.concatenate(halves)

@@ -73,7 +73,7 @@ def renewal_steps(instrument: Instrument, *, feed_forward: bool) -> Iterator[Con
 
 
 def _countdown_basis(wait: Array, trigger: Array, levels: int) -> Array | None:
-    """Row n is the state that ticks after exactly n steps, if the waiting time is below ``levels``."""
+    """Row n is the state that ticks after exactly n steps, if all waits are below ``levels``."""
     rows = np.empty((levels + 1, len(wait)), np.result_type(wait, trigger))
     rows[0] = trigger
     for steps in range(levels):

@@ -128,5 +128,7 @@ def _compacted(outcomes: Outcomes) -> Outcomes:
     stacks = np.zeros((len(records), counts.max(), len(occupied)), complex)
     stacks[group[order], slots] = outcomes.amplitudes[occupied, :, 0].T[order]
     amplitudes = np.zeros((len(outcomes.amplitudes), len(records) * len(occupied), 1), complex)
-    amplitudes[occupied, :, 0] = np.linalg.qr(stacks, mode="r").reshape(-1, len(occupied)).T
+    amplitudes[occupied, :, 0] = (
+        np.asarray(np.linalg.qr(stacks, mode="r")).reshape(-1, len(occupied)).T
+    )
     return Outcomes(amplitudes, np.repeat(records, len(occupied)))

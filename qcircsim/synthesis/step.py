@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister
+from qiskit import ClassicalRegister, QuantumCircuit
 from qiskit.circuit import Clbit
 
 from qcircsim.linalg.matrices import bit_count, dagger, psd_factor, reachable_subspace
@@ -71,7 +71,7 @@ class CompiledStep:
         """A circuit of ``preparation`` and then ``steps`` copies of ``gates``, on the layout."""
         physical = self.layout.physical(self.qubits)
         symbols = ClassicalRegister(steps * self.symbol_bits, SYMBOLS)
-        circuit = QuantumCircuit(QuantumRegister(self.layout.size or self.qubits, "q"), symbols)
+        circuit = QuantumCircuit(self.layout.register(self.qubits), symbols)
         hidden: list[Clbit] = []
         measured = {gate.data for gate in gates if gate.name == "measure"}
         if len(measured) > self.symbol_bits:

@@ -15,6 +15,8 @@ import numpy as np
 from qcircsim.support.arguments import Array
 from qcircsim.synthesis.gates import Gate, conditional, cz, measurements, resets, rotation
 from qcircsim.synthesis.instrument import Instrument
+from qcircsim.synthesis.multiplexers import gray_flips, gray_turns
+from qcircsim.synthesis.unitaries import cosine_sine
 
 Edge: TypeAlias = tuple[int, int]
 
@@ -72,6 +74,25 @@ def equation_count(instrument: Instrument, *, feed_forward: bool) -> int:
     return 2 * size * levels * (outcomes - 1) + 1 - used
 
 
+def random_angles(template: Template, rng: np.random.Generator) -> Array:
+    return rng.uniform(-np.pi, np.pi, template.angle_count)
+
+
+def mirrored_template(
+    instrument: Instrument, count: int, edges: Sequence[Edge], rng: np.random.Generator
+) -> tuple[Template, Array]:
+    """A static template whose second half undoes its first, and random angles at which it does.
+
+    A step near the identity barely depends on the gauge, so only a template that holds the
+    identity can come close to it.
+    """
+    half = static_template(instrument, count // 2, edges, rng)
+    body, layer = np.split(half.slots, [5 * (count // 2)])
+    turns, still = random_angles(half, rng)[: -len(layer)], np.zeros(len(layer))
+    template = Template(np.vstack([body, layer, body[::-1], layer]), feed_forward=False)
+    return template, np.concatenate([turns, still, -turns[::-1], still])
+
+
 def static_template(
     instrument: Instrument, count: int, edges: Sequence[Edge], rng: np.random.Generator
 ) -> Template:
@@ -89,7 +110,7 @@ def branching_template(
     slots: list[tuple[int, ...]] = []
     left = {0: count}
     for depth in range(instrument.bits):
-        children = {}
+        children: dict[int, int] = {}
         for history, budget in left.items():
             live = sorted(
                 {history, history + 2**depth} & {*(instrument.used % 2 ** (depth + 1)).tolist()}
@@ -111,11 +132,25 @@ def branching_template(
     return Template(np.array(slots), feed_forward=True)
 
 
+def exact_first_decision(template: Template, instrument: Instrument) -> tuple[Array, Array]:
+    """The closed form's angles and gauge for a first decision of 2^m - 1 gates in Gray order."""
+    operators = instrument.on_all_levels()
+    halves = [operators[bit::2].reshape(-1, operators.shape[-1]) for bit in (0, 1)]
+    _, angles, gauge = cosine_sine(np.vstack([np.linalg.qr(half)[1] for half in halves]))
+    kinds, qubits = template.slots[(template.slots[:, 3] == 0) & (template.slots[:, 0] != CZ), :2].T
+    turns = np.zeros(len(kinds))
+    turns[(kinds == RY) & (qubits == len(instrument.memory))] = gray_turns(2 * angles)
+    return turns, gauge.astype(complex)
+
+
 def _decision_edges(
     edges: Sequence[Edge], ancilla: int, count: int, rng: np.random.Generator, *, first: bool
 ) -> list[Edge]:
-    """Gates that decide a bit. The last must reach the ancilla, and in the first decision most do."""
+    """Gates that decide a bit. The last reaches the ancilla, and for the first bit all may."""
     direct = [edge for edge in edges if ancilla in edge]
+    if first and len(direct) == ancilla and count == 2**ancilla - 1:
+        # The Gray code's order makes a multiplexed rotation, which can set any eigenvalues.
+        return [direct[bit] for bit in gray_flips(count + 1)]
     pool = direct if first and len(direct) == ancilla else edges
     rounds = _shuffled_rounds(pool, rng)
     chosen = [direct[rng.integers(len(direct))]]

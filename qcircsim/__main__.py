@@ -1,0 +1,3 @@
+from qcircsim.cli import main
+
+main()

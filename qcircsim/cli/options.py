@@ -1,0 +1,142 @@
+"""The arguments that several commands share, and how they become objects."""
+
+import secrets
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+import qcircsim as qs
+from qcircsim.support.errors import InputError
+
+if TYPE_CHECKING:
+    from qcircsim.models.model import Model
+
+ModelName = Annotated[
+    str,
+    Argument(
+        metavar="MODEL",
+        help="A model file, or a catalogue name such as renewal:32.",
+        show_default=False,
+    ),
+]
+DataFile = Annotated[
+    Path, Argument(metavar="DATA", help="A file of sequences.", show_default=False)
+]
+Memory = Annotated[
+    int | None, Option(min=1, metavar="D", help="Quantize, and compress to this many levels.")
+]
+Classical = Annotated[bool, Option("--classical", help="With --memory, compress as an HMM.")]
+Steps = Annotated[int, Option(min=1, metavar="N", help="Symbols per sequence.")]
+Shots = Annotated[int, Option(min=1, metavar="N", help="Number of sequences.")]
+Seed = Annotated[int | None, Option(min=0, metavar="N", help="Makes the result repeatable.")]
+Json = Annotated[bool, Option("--json", help="Print JSON in place of tables.")]
+Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw a figure: .png, .pdf or .svg.")]
+Tolerance = Annotated[
+    float | None,
+    Option(
+        min=0,
+        max=1,
+        metavar="X",
+        help="Pass if the difference per symbol is shown to be at most this.",
+    ),
+]
+Form = Annotated[str, Option(metavar="NAME", help="static, feed_forward, unrolled or unitary.")]
+Effort = Annotated[
+    str, Option(metavar="NAME", help="low, default or high: more time for fewer gates.")
+]
+Gates = Annotated[
+    int | None,
+    Option(min=0, metavar="N", help="Approximate the step within this many two-qubit gates."),
+]
+Coupling = Annotated[
+    str | None,
+    Option(metavar="PAIRS", help="The coupled qubits: 'line', or pairs such as 0-1,1-2,1-3."),
+]
+
+Column = Annotated[
+    str | None, Option(metavar="NAME", help="A table's column, or its position from 0.")
+]
+IdColumn = Annotated[
+    str | None, Option(metavar="NAME", help="The column that tells sequences apart.")
+]
+Layout = Annotated[
+    str | None, Option(metavar="NAME", help="lines, characters or column, for an ambiguous file.")
+]
+Missing = Annotated[str, Option(metavar="NAME", help="At a missing value: error, split or keep.")]
+Edges = Annotated[str | None, Option(metavar="X,Y,...", help="Bin numbers at these edges.")]
+Quantiles = Annotated[
+    int | None, Option(min=2, metavar="N", help="Bin numbers into equally full bins.")
+]
+EventWidth = Annotated[
+    float | None, Option(metavar="X", help="Count event times in bins this wide.")
+]
+
+LINE_QUBITS = 1024
+
+
+def load_process(name: str) -> "Model":
+    """A file, if there is one or the name looks like one, and otherwise a catalogue process."""
+    path, looks_like_file = Path(name), ":" not in name and any(mark in name for mark in "./\\")
+    if looks_like_file or (len(name) < 256 and path.exists() and not path.is_dir()):
+        return qs.load(path)
+    return qs.processes.from_name(name)
+
+
+def load_models(name: str, memory: int | None, classical: bool) -> "tuple[Model, Model]":
+    """The process, and the simulator of it that the options ask for."""
+    from qcircsim.studies.summaries import simulator_of
+
+    process = load_process(name)
+    return process, simulator_of(process, memory, classical=classical)
+
+
+def chosen_seed(seed: int | None) -> int:
+    """A run without a seed gets a fresh one, which is printed so that it can be repeated."""
+    return secrets.randbelow(2**32) if seed is None else seed
+
+
+def form_name(form: str) -> str:
+    return form.replace("-", "_")
+
+
+def numbers(text: str | None, option: str, kind: type = float) -> Any:
+    try:
+        return None if text is None else [kind(part) for part in text.split(",")]
+    except ValueError:
+        raise InputError(
+            f"{option} must be numbers with commas between, but is {text!r}."
+        ) from None
+
+
+def couplings(text: str | None) -> list[tuple[int, ...]] | None:
+    if text is None:
+        return None
+    if text == "line":
+        return [(qubit, qubit + 1) for qubit in range(LINE_QUBITS - 1)]
+    try:
+        return [tuple(map(int, pair.split("-"))) for pair in text.split(",")]
+    except ValueError:
+        raise InputError(
+            f"--coupling must be 'line' or pairs such as 0-1,1-2, but is {text!r}."
+        ) from None
+
+
+def check_outputs(
+    inputs: list[str | Path], *, output: Path | None = None, plot: Path | None = None
+) -> None:
+    """Refuse, before any work, a file that cannot be written or that would replace an input."""
+    from qcircsim.io.files import check_writable
+
+    taken = {Path(name).resolve() for name in inputs}
+    for path in filter(None, (output, plot)):
+        if path.resolve() in taken:
+            raise InputError(
+                f"{path} must be a file of its own, but is already used by this command."
+            )
+        taken.add(path.resolve())
+        check_writable(path)
+    if plot:
+        from qcircsim.plots.figures import check_figure_path
+
+        check_figure_path(plot)

@@ -1,0 +1,1 @@
+"""Several measures of a model at once, and the same measures over several sizes."""

@@ -2,7 +2,7 @@ PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint benchmarks
+.PHONY: demo test lint benchmarks circuits
 
 demo: $(READY)
 	$(BIN)/qcircsim run renewal:32 --memory 8 --steps 20 --shots 10000 --seed 1
@@ -16,7 +16,11 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+circuits: $(READY)
+	$(BIN)/python -m experiments.export_circuits
+
 benchmarks: $(READY)
+	$(BIN)/pip install --quiet --editable ".[peers]"
 	$(BIN)/python -m experiments.benchmarks
 
 $(READY): pyproject.toml

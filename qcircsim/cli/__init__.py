@@ -8,8 +8,8 @@ import sys
 import typer
 
 from qcircsim.cli import circuit_commands, model_commands
-from qcircsim.cli.output import printable
 from qcircsim.support.errors import ConvergenceError, InputError
+from qcircsim.support.text import printable
 
 app = typer.Typer(
     help="Turn a stochastic process into the smallest quantum circuit that samples it.",

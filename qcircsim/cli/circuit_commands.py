@@ -8,6 +8,7 @@ from typer import Option
 import qcircsim as qs
 from qcircsim.cli import options, output
 from qcircsim.cli.model_commands import SequenceFile, conclude
+from qcircsim.support.text import printable
 
 if TYPE_CHECKING:
     from qcircsim.models.model import Model
@@ -189,7 +190,7 @@ def export(
             **facts, **({"output": str(path)} if path else {"qasm": to_qasm(circuit)})
         )
     elif path:
-        print(output.printable(f"Wrote {steps:,} steps on {circuit.num_qubits} qubits to {path}."))
+        print(printable(f"Wrote {steps:,} steps on {circuit.num_qubits} qubits to {path}."))
     else:
         print(to_qasm(circuit), end="")
 

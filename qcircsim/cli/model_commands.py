@@ -90,6 +90,8 @@ def validate(
     json: options.Json = False,
 ) -> None:
     """Test whether the sequences in a file come from a model."""
+    from qcircsim.io.files import blaming
+
     options.check_outputs([model, data], plot=plot)
     _, simulator = options.load_models(model, memory, classical)
     sequences = qs.read_sequences(
@@ -103,7 +105,8 @@ def validate(
         quantiles=quantiles,
         event_width=event_width,
     )
-    validation = qs.validate(simulator, sequences, tolerance=tolerance)
+    with blaming(data):
+        validation = qs.validate(simulator, sequences, tolerance=tolerance)
     if json:
         output.print_json(sequences=len(sequences), validation=validation)
     else:

@@ -7,17 +7,14 @@ import reprlib
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from qcircsim.support.text import printable
+
 if TYPE_CHECKING:
     from qcircsim.circuit.counting import Resources
     from qcircsim.metrics.validation import Validation
     from qcircsim.studies.summaries import ProcessSummary, SimulatorSummary
 
 Rows = list[tuple[str, str]]
-
-
-def printable(text: str) -> str:
-    """Control characters from a user's file are shown, not obeyed."""
-    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
 
 
 def print_json(**fields: Any) -> None:

@@ -10,14 +10,13 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qcircsim.io.text import NUMBER, Cells
+from qcircsim.io.text import MISSING, NUMBER, Cells
 from qcircsim.models.alphabet import Label
 from qcircsim.models.checks import numeric_array
 from qcircsim.support import limits
 from qcircsim.support.arguments import Array, integer, number
 from qcircsim.support.errors import InputError
 
-MISSING = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "?"}
 MISSING_NUMBER = {"-", "--", ".", "\N{EN DASH}", "\N{EM DASH}"}
 WHOLE_NUMBER = re.compile(r"([-+]?(?:0|[1-9]\d{0,17}))(?:[.,]0*)?", re.ASCII)
 THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}", re.ASCII)
@@ -56,7 +55,7 @@ class Binning:
             if not 0 < levels[0] <= levels[-1] < 1:
                 raise InputError(f"quantiles must lie between 0 and 1, but are {levels.tolist()}.")
             values = np.concatenate(runs)
-            # An edge on the smallest value would leave an empty bin, so it moves just above.
+            # An edge on the smallest value would leave an empty bin, so it moves above.
             edges = np.quantile(values, levels)
             edges = np.unique(np.where(edges > values.min(), edges, np.nextafter(edges, np.inf)))
         return [np.digitize(run, _increasing(edges, "edges")) for run in runs]

@@ -28,8 +28,8 @@ def column_cells(
     numeric: bool,
 ) -> Cells:
     """A column is a name in the header, or a position from 0. Lines above it are skipped."""
-    lines = Lines.of(text)
-    header = _find_header(Lines.of(text[: 2**20], comments=False), column)
+    lines = Lines.of(text, known)
+    header = _find_header(Lines.of(text[: 2**20], "#"), column)
     names: list[str] = []
     if header is not None:
         number, delimiter, names = header

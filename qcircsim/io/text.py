@@ -13,6 +13,7 @@ from qcircsim.support.errors import InputError
 LAYOUTS = ("lines", "characters", "column")
 DELIMITERS = ("\t", ";", ",", "|", " ")
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
+MISSING = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "?"}
 LAYOUT_COMMENT = re.compile(r"^#\s*layout:\s*(lines|characters|column)\b", re.MULTILINE)
 # Titles, headers and footers are looked for this many lines from each end.
 MARGIN_LINES = 5
@@ -27,12 +28,14 @@ class Lines:
     numbers: Sequence[int]
 
     @classmethod
-    def of(cls, text: str, *, comments: bool = True) -> "Lines":
+    def of(cls, text: str, symbols: Collection[str] = ()) -> "Lines":
+        """A line that begins with # is a comment, unless that begins one of ``symbols``."""
+        data = ("#N/A", *(symbol for symbol in symbols if symbol.startswith("#")))
         lines = [line.strip(" \r\xa0") for line in re.split(r"\r*\n|\r", text)]
         numbers = [
             number
             for number, line in enumerate(lines, 1)
-            if line.strip(" \t;,") and not (comments and is_comment(line))
+            if line.strip(" \t;,") and (line[0] != "#" or line.startswith(data))
         ]
         return cls([lines[number - 1] for number in numbers], numbers)
 
@@ -51,10 +54,6 @@ class Cells:
             pair for pair in zip(self.rows, self.lines, strict=True) if cell in pair[0]
         )
         return line if isinstance(line, int) else line[row.index(cell)]
-
-
-def is_comment(line: str) -> bool:
-    return line.startswith("#") and not line.startswith("#N/A")
 
 
 def split(lines: Lines, delimiter: str) -> list[list[str]]:
@@ -89,7 +88,7 @@ def delimiter_of(lines: Lines) -> str:
 
 def plain_cells(text: str, layout: str | None, known: Collection[str], *, numeric: bool) -> Cells:
     """A file without a chosen column. ``known`` is the alphabet, if there is one."""
-    lines = Lines.of(text, comments=not any(label.startswith("#") for label in known))
+    lines = Lines.of(text, known)
     if not lines.texts:
         return Cells([], [])
     if layout is None:
@@ -119,9 +118,9 @@ def plain_cells(text: str, layout: str | None, known: Collection[str], *, numeri
 
 def holds_strings(cells: Sequence[str], known: Collection[str]) -> bool:
     """Whether cells such as 0110 or GATTACA are sequences of characters, not single symbols."""
-    distinct = set(cells)
+    distinct = set(cells) - MISSING
     characters = set("".join(distinct))
-    if max(map(len, distinct)) <= 1 or (known and distinct <= set(known)):
+    if max(map(len, distinct), default=0) <= 1 or (known and distinct <= set(known)):
         return False
     if known and characters <= set(known):
         return True
@@ -152,7 +151,7 @@ def column_with_gaps(cells: list[str], lines: Lines, text: str) -> Cells:
     if last - first + 1 == len(cells):
         return Cells([cells], [lines.numbers])
     by_line = dict.fromkeys(range(first, last + 1), "")
-    for number in Lines.of(text, comments=False).numbers:
+    for number in Lines.of(text, "#").numbers:
         by_line.pop(number, None)
     ordered = sorted((by_line | dict(zip(lines.numbers, cells, strict=True))).items())
     return Cells([[cell for _, cell in ordered]], [[number for number, _ in ordered]])
@@ -189,16 +188,18 @@ def stray_row(rows: Sequence[Sequence[str]], known: Collection[str]) -> int | No
     margin = min(MARGIN_LINES, (len(rows) - 1) // 2)
     counts = Counter(chain.from_iterable(rows))
     middle = set(chain.from_iterable(rows[max(margin, 1) : len(rows) - margin]))
-    numbers_only = all(map(NUMBER.fullmatch, middle))
+    numbers_only = all(map(NUMBER.fullmatch, middle - MISSING))
     characters = set("".join(middle))
     strings = len(middle) * 2 > len(rows) - 2 * margin and max(map(len, rows[margin:])) == 1
     for index in (0, len(rows) - 1):
         words = [
             cell
             for cell in rows[index]
-            if cell and cell not in known and not NUMBER.fullmatch(cell)
+            if cell not in MISSING and cell not in known and not NUMBER.fullmatch(cell)
         ]
-        if not words or any(counts[word] > 1 and word in middle for word in words):
+        if not words or any(
+            counts[word] > 1 and (word in middle or len(words) == 1) for word in words
+        ):
             continue
         if numbers_only or (strings and len(characters) <= 25 and not characters >= set(words[0])):
             return index

@@ -45,7 +45,8 @@ def plot_costs(table: Sequence[Cost], *, axes: Sequence[Axes] | None = None) -> 
         ax.set(title=f"{title} per step", xlabel="memory levels")
         ax.legend(fontsize=8)
     for ax in (gates, depth):
-        ax.set_yscale("symlog", linthresh=1)
+        ax.set_yscale("symlog", linthresh=1, linscale=0.3)
+        ax.set_ylim(top=1.5 * ax.get_ylim()[1])
         ax.yaxis.set_major_formatter(ScalarFormatter())
     for ax in axes:
         ax.set_ylim(bottom=0)

@@ -13,6 +13,7 @@ from qcircsim.models.alphabet import Data, spell
 from qcircsim.models.model import Model
 from qcircsim.plots.figures import new_axes
 from qcircsim.support.arguments import Array
+from qcircsim.support.text import printable
 
 MAX_WORDS = 32
 MAX_CURVES = 4
@@ -41,9 +42,12 @@ def plot_words(model: Model, sequences: Data, length: int, *, ax: Axes | None = 
     ax.bar(places, exact.ravel()[shown], color="0.8", label="exact")
     ax.plot(places, measured.ravel()[shown], "o", markersize=4, label="measured")
     words = zip(*np.unravel_index(shown, exact.shape), strict=True)
-    names = [spell(model.alphabet[index] for index in word)[:24] for word in words]
+    names = [printable(spell(model.alphabet[index] for index in word))[:24] for word in words]
     ax.set_xticks(places, names, rotation=90, fontsize=7, parse_math=False)
     ax.set(title=f"Words of {length} symbols" if length > 1 else "Symbols", ylabel="frequency")
+    if exact.max() > 30 * np.median(exact.ravel()[shown]) > 0:
+        ax.set_yscale("log")
+        ax.set_ylim(bottom=max(ax.get_ylim()[0], 1e-7))
     ax.legend()
     return ax
 
@@ -59,7 +63,7 @@ def plot_steps(validation: Validation, *, ax: Axes | None = None) -> Axes:
     commonest = np.argsort(-table[..., OBSERVED].sum(axis=0), kind="stable")[:MAX_CURVES]
     for color, symbol in enumerate([1] if len(tallies.alphabet) == 2 else np.sort(commonest)):
         measured, exact, error = _frequencies(table[:, symbol])
-        label = str(tallies.alphabet[symbol])[:24]
+        label = printable(str(tallies.alphabet[symbol]))[:24]
         ax.plot(middles, exact, color=f"C{color}", alpha=0.5, label=f"exact forecast of {label}")
         ax.errorbar(middles, measured, error, fmt="o", markersize=3, color=f"C{color}")
     ax.set(title="By step (bars: one standard error)", xlabel="step", ylabel="frequency")

@@ -1,1 +1,1 @@
-"""What every layer needs: errors, limits, argument checks, threads and progress."""
+"""What every layer needs: errors, limits, argument checks, threads, progress and text."""

@@ -50,6 +50,11 @@ def cheapest(instrument: Instrument, form: str, layout: Layout, effort: Effort) 
     return construction
 
 
+def forget() -> None:
+    """Empty the memory of compiled steps. The cache on disk stays."""
+    _compiled.clear()
+
+
 def single_matrix(instrument: Instrument) -> Construction:
     """The whole isometry as one matrix, without synthesis."""
     qubits = instrument.outcome.stop

@@ -24,7 +24,7 @@ EXAMPLES = {
 }
 HEADER = f"""# Example circuits
 
-Each file prepares a model's stationary state and samples {STEPS} symbols into the register `symbols`.
+Each file prepares a model's stationary state and samples {STEPS} symbols into register `symbols`.
 Counts are per step, on the worst executed path; "Preparation" is the two-qubit gates before the
 first step. `make circuits` regenerates this folder.
 

@@ -1,6 +1,7 @@
 """Drawing sequences from a model, at once or as a stream."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,8 @@ from qcircsim.support.threads import thread_count, thread_map
 CHUNK_SYMBOLS = 2**22
 TASK_SHOTS = 2**14
 THREADED_SYMBOLS = 2**15
-LANE_SHOTS = 8
+LANE_SHOTS = 16
+UNROLLED_WIDTH = 16
 
 
 def sample(model: Model, steps: int, *, shots: int = 1, seed: Seed = None) -> Array:
@@ -117,15 +119,18 @@ class _Sampler:
         return self._initial_states[np.searchsorted(self._thresholds, keys, side="right")]
 
     def _advance(self, states: Array, keys: Array, first_step: int, out: Array) -> None:
-        loop: Callable[..., None] = sampling_kernels.measure_each
+        arguments = *self._tables, states, keys, first_step, out
         if self._classical:
-            loop = sampling_kernels.walk_edges
-        elif len(keys) >= LANE_SHOTS:
-            loop = sampling_kernels.measure_in_lanes
-        loop(*self._tables, states, keys, first_step, out)
+            sampling_kernels.walk_edges(*arguments)
+        elif len(keys) < LANE_SHOTS:
+            sampling_kernels.measure_each(*arguments)
+        else:
+            width = states.shape[1]
+            columns = (0,) * (width if width <= UNROLLED_WIDTH else 1)
+            sampling_kernels.measure_in_lanes(*arguments, columns)
 
 
-def _edge_layout(hmm: HMM) -> tuple[tuple[Array, ...], Array, Array]:
+def _edge_layout(hmm: HMM) -> tuple[Any, Array, Array]:
     """The kernel's tables, and the initial states with their weights."""
     outgoing = hmm.transitions.transpose(2, 0, 1)
     source, symbol, target = np.nonzero(outgoing)
@@ -136,7 +141,7 @@ def _edge_layout(hmm: HMM) -> tuple[tuple[Array, ...], Array, Array]:
     return (bounds, thresholds, symbol.copy(), target.copy()), hmm.initial[starts], starts
 
 
-def _operator_layout(model: QuantumModel) -> tuple[tuple[Array, ...], Array, Array]:
+def _operator_layout(model: QuantumModel) -> tuple[Any, Array, Array]:
     """As `_edge_layout`. Drawing which Kraus operator acts, too, keeps every state pure."""
     (used,) = np.nonzero(model.operators.any(axis=(1, 2)))
     operators = model.operators[used]

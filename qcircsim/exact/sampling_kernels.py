@@ -1,6 +1,6 @@
 """The compiled loops that draw symbols.
 
-Each fills ``out[shot, step]`` and updates ``states`` in place. A shot's random numbers depend only
+Each fills ``out[shot, step]``, starting from ``states``. A shot's random numbers depend only
 on its key and the step, so the result does not depend on how the work is divided.
 """
 
@@ -9,8 +9,7 @@ import numpy as np
 from qcircsim.support.arguments import Array
 from qcircsim.support.jit import kernel
 
-LANES = 128
-BLAS_WIDTH = 8
+LANES = 64
 
 
 @kernel
@@ -53,7 +52,10 @@ def walk_edges(
 def measure_each(
     operators: Array, symbols: Array, states: Array, keys: Array, first_step: int, out: Array
 ) -> None:
-    """Algorithm 4 on real operators, shot by shot. Operators are tried until one is drawn."""
+    """Algorithm 4 on real operators, shot by shot. Operators are tried until one is drawn.
+
+    Like `walk_edges`, it leaves the last states in ``states``.
+    """
     branches, width, _ = operators.shape
     image = np.empty(width)
     for shot in range(len(out)):
@@ -81,60 +83,67 @@ def measure_each(
 
 
 @kernel
-def _multiply(stack: Array, vectors: Array, images: Array) -> None:
-    """images = stack @ vectors. The width is even."""
-    if stack.shape[1] >= BLAS_WIDTH:
-        np.dot(stack, vectors, images)
-        return
-    lanes = vectors.shape[1]
-    for row in range(len(stack)):
-        a, b = stack[row, 0], stack[row, 1]
-        for lane in range(lanes):
-            images[row, lane] = a * vectors[0, lane] + b * vectors[1, lane]
-        for old in range(2, len(vectors), 2):
-            a, b = stack[row, old], stack[row, old + 1]
-            for lane in range(lanes):
-                images[row, lane] += a * vectors[old, lane] + b * vectors[old + 1, lane]
-
-
-@kernel
 def measure_in_lanes(
-    operators: Array, symbols: Array, states: Array, keys: Array, first_step: int, out: Array
+    operators: Array,
+    symbols: Array,
+    states: Array,
+    keys: Array,
+    first_step: int,
+    out: Array,
+    columns: tuple[int, ...],
 ) -> None:
-    """Algorithm 4 on real operators, with one shot in each vector lane and no branches."""
+    """Algorithm 4 on real operators of even width, with one shot in each vector lane.
+
+    ``columns`` has one entry per column, which makes the width a constant, so that the products
+    unroll into registers. With a single entry they go to BLAS instead.
+    """
     branches, width, _ = operators.shape
-    stack = operators.reshape(-1, width)
+    stack = operators.reshape(-1, width).copy()
+    vectors, images = np.zeros(width * LANES), np.empty(branches * width * LANES)
+    draws, weights, scales = np.empty(LANES), np.empty(LANES), np.ones(LANES)
+    lane_keys, chosen = np.zeros(LANES, np.uint64), np.zeros(LANES, np.int64)
     for first in range(0, len(out), LANES):
         lanes = min(LANES, len(out) - first)
-        lane_keys = keys[first : first + lanes]
-        vectors = np.ascontiguousarray(states[first : first + lanes].T)
-        images = np.empty((branches * width, lanes))
-        draws, weights, scales = np.empty(lanes), np.empty(lanes), np.ones(lanes)
-        chosen = np.zeros(lanes, np.int64)
+        for lane in range(lanes):
+            lane_keys[lane] = keys[first + lane]
+            for i in range(width):
+                vectors[i * LANES + lane] = states[first + lane, i]
         for t in range(out.shape[1]):
-            _multiply(stack, vectors, images)
-            for lane in range(lanes):
+            if len(columns) == 1:
+                np.dot(stack, vectors.reshape(width, LANES), images.reshape(len(stack), LANES))
+            for lane in range(LANES):
                 draws[lane] = _uniform(lane_keys[lane], first_step + t)
             for branch in range(branches):
-                weights[:] = 0
+                for lane in range(LANES):
+                    weights[lane] = 0
                 for row in range(branch * width, (branch + 1) * width, 2):
-                    for lane in range(lanes):
-                        weights[lane] += images[row, lane] ** 2 + images[row + 1, lane] ** 2
-                for lane in range(lanes):
+                    at = np.uint64(row * LANES)
+                    for lane in range(np.uint64(LANES)):
+                        if len(columns) == 1:
+                            upper, lower = images[at + lane], images[at + lane + np.uint64(LANES)]
+                        else:
+                            upper = lower = 0.0
+                            for old in range(len(columns)):
+                                amplitude = vectors[np.uint64(old * LANES) + lane]
+                                upper += stack[row, old] * amplitude
+                                lower += stack[row + 1, old] * amplitude
+                            images[at + lane], images[at + lane + np.uint64(LANES)] = upper, lower
+                        weights[lane] += upper * upper + lower * lower
+                for lane in range(LANES):
                     take = (draws[lane] >= 0) & (weights[lane] > 0)
                     chosen[lane] = branch if take else chosen[lane]
                     scales[lane] = weights[lane] if take else scales[lane]
                     draws[lane] -= weights[lane]
-            for lane in range(lanes):
+            for lane in range(LANES):
                 scales[lane] = 1 / np.sqrt(scales[lane])
             for branch in range(branches):
                 for i in range(width):
-                    row = branch * width + i
-                    for lane in range(lanes):
-                        value, previous = images[row, lane] * scales[lane], vectors[i, lane]
-                        vectors[i, lane] = value if chosen[lane] == branch else previous
+                    source, target = np.uint64((branch * width + i) * LANES), np.uint64(i * LANES)
+                    for lane in range(np.uint64(LANES)):
+                        value, previous = (
+                            images[source + lane] * scales[lane],
+                            vectors[target + lane],
+                        )
+                        vectors[target + lane] = value if chosen[lane] == branch else previous
             for lane in range(lanes):
                 out[first + lane, t] = symbols[chosen[lane]]
-        for lane in range(lanes):
-            for i in range(width):
-                states[first + lane, i] = vectors[i, lane]

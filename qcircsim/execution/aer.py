@@ -1,18 +1,24 @@
 """Sampling a compiled step on Qiskit Aer."""
 
-from itertools import groupby
+from itertools import groupby, takewhile
 
 import numpy as np
 from qiskit import QuantumCircuit
+from qiskit.circuit import CircuitInstruction, Instruction
 from qiskit_aer import AerSimulator
 
+from qcircsim.circuit.build import unroll
 from qcircsim.circuit.decoding import pack
 from qcircsim.support.arguments import Array
 from qcircsim.support.errors import InputError
-from qcircsim.synthesis.gates import Gate, conditional, width
+from qcircsim.synthesis.conversion import Repeater
+from qcircsim.synthesis.gates import Gate, conditional, measurements, relabeled, resets, width
 from qcircsim.synthesis.simulation import NON_UNITARY, apply_gates
+from qcircsim.synthesis.step import CompiledStep
 
 MAX_FUSED_QUBITS = 10
+OVERHEAD_QUBITS = 5
+MAX_GROUP = 3
 
 
 def ideal_simulator(backend: object) -> AerSimulator:
@@ -47,6 +53,46 @@ def fused(gates: list[Gate]) -> list[Gate]:
         else:
             result += run
     return result
+
+
+def repeated_steps(step: CompiledStep, gates: list[Gate], steps: int) -> QuantumCircuit:
+    """The step's ``gates``, repeated in the way that Aer runs fastest.
+
+    On a few qubits, Aer's time goes to the overhead of each instruction. So consecutive steps get
+    outcome qubits of their own, which are then measured in one instruction and reset in another.
+    """
+    if step.form == "unrolled":
+        return unroll(step, [], gates, steps, step.layout)
+    memory, outcome = step.memory, range(len(step.memory), step.qubits)
+    body = list(takewhile(lambda gate: gate.name not in NON_UNITARY, gates))
+    readout = measurements(outcome[: step.symbol_bits]) + resets(outcome)
+    group = min((OVERHEAD_QUBITS - len(memory)) // max(len(outcome), 1), MAX_GROUP)
+    if group < 1 or [gate[:2] for gate in gates[len(body) :]] != [gate[:2] for gate in readout]:
+        return step.repeated([], gates, steps)
+
+    starts = range(len(memory), len(memory) + group * len(outcome), len(outcome))
+    circuit = QuantumCircuit(starts.stop, steps * step.symbol_bits)
+    copies = [
+        Repeater(relabeled(body, [*memory, *range(at, at + len(outcome))]), circuit)
+        for at in starts
+    ]
+    read = [circuit.qubits[at + bit] for at in starts for bit in range(step.symbol_bits)]
+    used = circuit.qubits[len(memory) :]
+    reset = CircuitInstruction(Instruction("reset", len(used), 0, []), used)
+    for first in range(0, circuit.num_clbits, len(read)):
+        bits = circuit.clbits[first : first + len(read)]
+        for copy in copies[: len(bits) // step.symbol_bits]:
+            copy.append()
+        measure = Instruction("measure", len(bits), len(bits), [])
+        circuit._append(CircuitInstruction(measure, read[: len(bits)], bits))
+        circuit._append(reset)
+    return circuit
+
+
+def preceded(opening: list[Gate], body: QuantumCircuit) -> QuantumCircuit:
+    circuit = body.copy_empty_like()
+    Repeater(opening, circuit).append()
+    return circuit.compose(body, copy=False)
 
 
 def sample_bits(

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from qiskit import QuantumCircuit
 from qiskit_aer import AerSimulator
 
 from qcircsim.circuit import build
@@ -80,13 +79,14 @@ def run(
     build.check_size(gates, steps)
     batch_size = batch_size or _default_batch(step, gates, steps)
 
+    body = aer.repeated_steps(step, gates, steps)
     weights, states = initial_ensemble(step)
     batches = []
     with progress("Running on Aer", shots) as report:
         for state, count in zip(states, rng.multinomial(shots, weights), strict=True):
             if count == 0:
                 continue
-            circuit = _circuit(step, aer.fused(pure_preparation(step, state)), gates, steps)
+            circuit = aer.preceded(aer.fused(pure_preparation(step, state)), body)
             for done in range(0, count, batch_size):
                 batches.append(
                     aer.sample_bits(simulator, circuit, int(min(batch_size, count - done)), rng)
@@ -101,14 +101,6 @@ def check_request(steps: int, shots: int) -> tuple[int, int]:
     steps, shots = build.checked_steps(steps), integer("shots", shots)
     limits.SYMBOLS.check(f"A run of {shots:,} shots of {steps:,} steps", shots * steps)
     return steps, shots
-
-
-def _circuit(
-    step: CompiledStep, opening: list[Gate], gates: list[Gate], steps: int
-) -> QuantumCircuit:
-    if step.form == "unrolled":
-        return build.unroll(step, opening, gates, steps, step.layout)
-    return step.repeated(opening, gates, steps)
 
 
 def _default_batch(step: CompiledStep, gates: list[Gate], steps: int) -> int:

@@ -55,7 +55,7 @@ class Binning:
             if not 0 < levels[0] <= levels[-1] < 1:
                 raise InputError(f"quantiles must lie between 0 and 1, but are {levels.tolist()}.")
             values = np.concatenate(runs)
-            # An edge on the smallest value would leave an empty bin, so it moves above.
+            # An edge on the smallest value would leave an empty bin, so it moves up.
             edges = np.quantile(values, levels)
             edges = np.unique(np.where(edges > values.min(), edges, np.nextafter(edges, np.inf)))
         return [np.digitize(run, _increasing(edges, "edges")) for run in runs]

@@ -14,7 +14,8 @@ from qcircsim.cli import main
 
 WEATHER = """{"edges": [
   ["dry", "sun", "dry", 0.667], ["dry", "rain", "wet", 0.333],
-  ["wet", "sun", "dry", "1/4"], ["wet", "rain", "wet", 0.5], ["wet", "$\\\\hail\\u001b[31m$", "wet", 0.25]
+  ["wet", "sun", "dry", "1/4"], ["wet", "rain", "wet", 0.5],
+  ["wet", "$\\\\hail\\u001b[31m$", "wet", 0.25]
 ]}"""
 
 

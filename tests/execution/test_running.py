@@ -40,8 +40,11 @@ def test_aer_really_measures_and_resets(monkeypatch):
     )
     qs.run(processes.random_quantum(2, seed=0).starting_from([1, 0]), 7, shots=5)
     (circuit,) = seen
-    assert circuit.count_ops()["measure"] == 7
-    assert circuit.count_ops()["reset"] >= 6
+    touched = {
+        name: sum(len(each.qubits) for each in circuit.get_instructions(name))
+        for name in ("measure", "reset")
+    }
+    assert touched["measure"] == 7 <= touched["reset"]
 
 
 @pytest.mark.parametrize("batch_size", [None, 300])

@@ -34,9 +34,7 @@ def decode(data: Mapping[Any, int] | Iterable[str] | BitArray, model: Model, ste
     bits = integer("steps", steps) * symbol_bits(len(model.alphabet))
     if isinstance(data, BitArray):
         _check_width(data.num_bits, bits)
-        return labels_of(
-            data.array.reshape(-1, data.array.shape[-1])[:, ::-1], model.alphabet, steps
-        )
+        return labels_of(data.to_bool_array("little").reshape(-1, bits), model.alphabet)
     if isinstance(data, str) or not isinstance(data, Iterable):
         raise InputError(
             f"data must be counts, memory or a BitArray, but is a {type(data).__name__}."
@@ -46,26 +44,26 @@ def decode(data: Mapping[Any, int] | Iterable[str] | BitArray, model: Model, ste
         hidden = 0 if model.is_unifilar else bit_count(model.memory_dim)
     else:
         hidden = bit_count(model.kraus_rank)
-    packed = pack([_value(shot, bits, hidden) for shot in data], bits)
+    rows = bits_of([_value(shot, bits, hidden) for shot in data], bits)
     if isinstance(data, Mapping):
         counts = [integer("Each count", count, minimum=0) for count in data.values()]
         limits.SYMBOLS.check("data", sum(counts) * steps)
-        packed = np.repeat(packed, counts, axis=0)
-    return labels_of(packed, model.alphabet, steps)
+        rows = np.repeat(rows, counts, axis=0)
+    return labels_of(rows, model.alphabet)
 
 
-def pack(values: Sequence[int], bits: int) -> Array:
-    """The low ``bits`` of each value, as a row of bytes, least significant first."""
-    size, mask = -(-bits // 8), (1 << bits) - 1
+def bits_of(values: Sequence[int], count: int) -> Array:
+    """The low ``count`` bits of each value as a row, least significant first."""
+    size, mask = -(-count // 8), (1 << count) - 1
     buffer = b"".join([(value & mask).to_bytes(size, "little") for value in values])
-    return np.frombuffer(buffer, np.uint8).reshape(-1, size)
+    packed = np.frombuffer(buffer, np.uint8).reshape(-1, size)
+    return np.unpackbits(packed, axis=1, count=count, bitorder="little")
 
 
-def labels_of(packed: Array, alphabet: Alphabet, steps: int) -> Array:
+def labels_of(bits: Array, alphabet: Alphabet) -> Array:
     per_symbol = symbol_bits(len(alphabet))
-    bits = np.unpackbits(packed, axis=1, count=steps * per_symbol, bitorder="little")
-    codes = np.zeros((len(packed), steps), index_dtype(2**per_symbol))
-    for place in range(per_symbol):
+    codes = bits[:, ::per_symbol].astype(index_dtype(2**per_symbol))
+    for place in range(1, per_symbol):
         codes |= bits[:, place::per_symbol].astype(codes.dtype) << place
     valid = codes.max(initial=0) < len(alphabet)
     return to_labels(codes, alphabet if valid else with_invalid_codes(alphabet))

@@ -119,7 +119,7 @@ class _Sampler:
         return self._initial_states[np.searchsorted(self._thresholds, keys, side="right")]
 
     def _advance(self, states: Array, keys: Array, first_step: int, out: Array) -> None:
-        arguments = *self._tables, states, keys, first_step, out
+        arguments: Any = *self._tables, states, keys, first_step, out
         if self._classical:
             sampling_kernels.walk_edges(*arguments)
         elif len(keys) < LANE_SHOTS:
@@ -130,7 +130,7 @@ class _Sampler:
             sampling_kernels.measure_in_lanes(*arguments, columns)
 
 
-def _edge_layout(hmm: HMM) -> tuple[Any, Array, Array]:
+def _edge_layout(hmm: HMM) -> tuple[tuple[Array, ...], Array, Array]:
     """The kernel's tables, and the initial states with their weights."""
     outgoing = hmm.transitions.transpose(2, 0, 1)
     source, symbol, target = np.nonzero(outgoing)
@@ -141,7 +141,7 @@ def _edge_layout(hmm: HMM) -> tuple[Any, Array, Array]:
     return (bounds, thresholds, symbol.copy(), target.copy()), hmm.initial[starts], starts
 
 
-def _operator_layout(model: QuantumModel) -> tuple[Any, Array, Array]:
+def _operator_layout(model: QuantumModel) -> tuple[tuple[Array, ...], Array, Array]:
     """As `_edge_layout`. Drawing which Kraus operator acts, too, keeps every state pure."""
     (used,) = np.nonzero(model.operators.any(axis=(1, 2)))
     operators = model.operators[used]

@@ -1,14 +1,16 @@
 """Sampling a compiled step on Qiskit Aer."""
 
+import math
+from collections.abc import Sequence
 from itertools import groupby, takewhile
 
 import numpy as np
 from qiskit import QuantumCircuit
-from qiskit.circuit import CircuitInstruction, Instruction
+from qiskit.circuit import CircuitInstruction, Instruction, Qubit
 from qiskit_aer import AerSimulator
 
 from qcircsim.circuit.build import unroll
-from qcircsim.circuit.decoding import pack
+from qcircsim.circuit.decoding import bits_of
 from qcircsim.support.arguments import Array
 from qcircsim.support.errors import InputError
 from qcircsim.synthesis.conversion import Repeater
@@ -77,8 +79,7 @@ def repeated_steps(step: CompiledStep, gates: list[Gate], steps: int) -> Quantum
         for at in starts
     ]
     read = [circuit.qubits[at + bit] for at in starts for bit in range(step.symbol_bits)]
-    used = circuit.qubits[len(memory) :]
-    reset = CircuitInstruction(Instruction("reset", len(used), 0, []), used)
+    reset = _reset_all(circuit.qubits[len(memory) :])
     for first in range(0, circuit.num_clbits, len(read)):
         bits = circuit.clbits[first : first + len(read)]
         for copy in copies[: len(bits) // step.symbol_bits]:
@@ -96,12 +97,37 @@ def preceded(opening: list[Gate], body: QuantumCircuit) -> QuantumCircuit:
 
 
 def sample_bits(
-    simulator: AerSimulator, circuit: QuantumCircuit, shots: int, rng: np.random.Generator
+    simulator: AerSimulator,
+    circuit: QuantumCircuit,
+    shots: int,
+    chain: int,
+    rng: np.random.Generator,
 ) -> Array:
-    """The packed bits of the circuit's first register, for each shot."""
+    """The bits of the circuit's first register, as a row for each shot.
+
+    Each of Aer's own shots runs ``chain`` of ours in a row, with all qubits reset in between.
+    """
+    bits = circuit.cregs[0].size
+    if chain > 1:
+        single, circuit = circuit, QuantumCircuit(circuit.num_qubits, chain * bits)
+        for first in range(0, circuit.num_clbits, bits):
+            circuit.compose(single, clbits=range(first, first + bits), inplace=True, copy=False)
+            circuit._append(_reset_all(circuit.qubits))
     # Aer seeds shot i with seed + i, so nearby seeds would share nearly all of their shots.
-    seed = int(rng.integers(2**62))
-    result = simulator.run(circuit, shots=shots, memory=True, seed_simulator=seed).result()
+    options = {"shots": -(-shots // chain), "seed_simulator": int(rng.integers(2**62))}
+    result = simulator.run(circuit, memory=True, **options).result()
     if not result.success:
         raise InputError(f"Aer could not run the circuit: {result.status}")
-    return pack([int(shot, 16) for shot in result.results[0].data.memory], circuit.cregs[0].size)
+    values = [int(shot, 16) for shot in result.results[0].data.memory]
+    return bits_of(values, chain * bits).reshape(-1, bits)[:shots]
+
+
+def chain_length(step: CompiledStep, circuit: QuantumCircuit, shots: int) -> int:
+    """Starting a shot costs Aer about as much as loading an instruction. This balances the two."""
+    if step.form not in ("static", "unitary"):
+        return 1
+    return max(1, math.isqrt(shots // len(circuit.data)))
+
+
+def _reset_all(qubits: Sequence[Qubit]) -> CircuitInstruction:
+    return CircuitInstruction(Instruction("reset", len(qubits), 0, []), qubits)

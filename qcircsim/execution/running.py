@@ -88,12 +88,12 @@ def run(
                 continue
             circuit = aer.preceded(aer.fused(pure_preparation(step, state)), body)
             for done in range(0, count, batch_size):
-                batches.append(
-                    aer.sample_bits(simulator, circuit, int(min(batch_size, count - done)), rng)
-                )
-                report(len(batches[-1]))
-    packed = np.concatenate(batches)[rng.permutation(shots)]
-    return RunResult(labels_of(packed, step.model.alphabet, steps), step.form, simulator.name, step)
+                size = int(min(batch_size, count - done))
+                chain = aer.chain_length(step, circuit, size)
+                batches.append(aer.sample_bits(simulator, circuit, size, chain, rng))
+                report(size)
+    bits = np.concatenate(batches)[rng.permutation(shots)]
+    return RunResult(labels_of(bits, step.model.alphabet), step.form, simulator.name, step)
 
 
 def check_request(steps: int, shots: int) -> tuple[int, int]:

@@ -67,7 +67,7 @@ def to_sequences(
     distinct = set(chain.from_iterable(cells.rows))
     if stray := [cell for cell in distinct - MISSING if cell.startswith("#") and cell not in known]:
         raise InputError(
-            f"A comment must have its own line, but line {cells.line_of(stray[0])} has {stray[0]!r} "
+            f"A comment needs its own line, but line {cells.line_of(stray[0])} has {stray[0]!r} "
             "in the data. If # is a symbol, pass the alphabet."
         )
     gaps = _gaps(distinct, cells, known, missing)

@@ -142,7 +142,7 @@ def merged(gates: Iterable[Gate]) -> list[Gate]:
             flush(waiting)
             result += conditional(gate.data.condition, merged(gate.data.gates))
         else:
-            flush(gate.qubits)
+            flush(waiting if gate.name == "measure" else gate.qubits)
             result.append(gate)
     flush(waiting)
     return result

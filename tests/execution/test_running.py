@@ -38,7 +38,7 @@ def test_aer_really_measures_and_resets(monkeypatch):
         "run",
         lambda self, circuit, **options: seen.append(circuit) or original(self, circuit, **options),
     )
-    qs.run(processes.random_quantum(2, seed=0).starting_from([1, 0]), 7, shots=5)
+    qs.run(processes.random_quantum(2, seed=0).starting_from([1, 0]), 7, shots=2)
     (circuit,) = seen
     touched = {
         name: sum(len(each.qubits) for each in circuit.get_instructions(name))

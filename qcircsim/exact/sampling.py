@@ -119,7 +119,7 @@ class _Sampler:
         return self._initial_states[np.searchsorted(self._thresholds, keys, side="right")]
 
     def _advance(self, states: Array, keys: Array, first_step: int, out: Array) -> None:
-        arguments: Any = *self._tables, states, keys, first_step, out
+        arguments: tuple[Any, ...] = *self._tables, states, keys, first_step, out
         if self._classical:
             sampling_kernels.walk_edges(*arguments)
         elif len(keys) < LANE_SHOTS:
@@ -127,7 +127,7 @@ class _Sampler:
         else:
             width = states.shape[1]
             columns = (0,) * (width if width <= UNROLLED_WIDTH else 1)
-            sampling_kernels.measure_in_lanes(*arguments, columns)
+            sampling_kernels.measure_in_lanes(columns, *arguments)
 
 
 def _edge_layout(hmm: HMM) -> tuple[tuple[Array, ...], Array, Array]:

@@ -84,13 +84,13 @@ def measure_each(
 
 @kernel
 def measure_in_lanes(
+    columns: tuple[int, ...],
     operators: Array,
     symbols: Array,
     states: Array,
     keys: Array,
     first_step: int,
     out: Array,
-    columns: tuple[int, ...],
 ) -> None:
     """Algorithm 4 on real operators of even width, with one shot in each vector lane.
 

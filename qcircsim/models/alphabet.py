@@ -165,6 +165,17 @@ def encode(
     return Encoded(table[codes], offsets)
 
 
+def labels_in(data: Data) -> Alphabet:
+    """The distinct labels of the data, sorted."""
+    labels, _ = _flatten(data, "data")
+    distinct = (
+        np.unique(labels)
+        if isinstance(labels, np.ndarray) and labels.dtype != object
+        else _factorize(labels, "data")[0]
+    )
+    return sorted_labels(plain_label(value, "data") for value in distinct)
+
+
 def _string_hint(label: Label, index: dict[str, int]) -> str:
     if isinstance(label, str) and all(character in index for character in label):
         return " A flat list is one sequence: write several as [list(text) for text in texts]."

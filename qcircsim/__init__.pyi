@@ -9,6 +9,8 @@ from .circuit.export import export as export
 from .compression.methods import compress as compress
 from .exact.likelihood import condition as condition
 from .exact.likelihood import log_likelihood as log_likelihood
+from .exact.likelihood import predict as predict
+from .exact.likelihood import symbol_scores as symbol_scores
 from .exact.sampling import sample as sample
 from .exact.sampling import stream as stream
 from .exact.words import probabilities as probabilities
@@ -17,6 +19,10 @@ from .execution.running import run as run
 from .io.model_files import load as load
 from .io.model_files import save as save
 from .io.sequence_files import read_sequences as read_sequences
+from .learning.fitting import FitInterrupted as FitInterrupted
+from .learning.fitting import FitResult as FitResult
+from .learning.fitting import fit_classical as fit_classical
+from .learning.fitting import fit_quantum as fit_quantum
 from .metrics.distances import divergence_rate as divergence_rate
 from .metrics.distances import fidelity as fidelity
 from .metrics.distances import kl_rate as kl_rate
@@ -25,8 +31,13 @@ from .metrics.entropies import excess_entropy as excess_entropy
 from .metrics.entropies import memory_entropy as memory_entropy
 from .metrics.entropies import statistical_complexity as statistical_complexity
 from .metrics.estimate import Estimate as Estimate
+from .metrics.prediction import bhattacharyya as bhattacharyya
+from .metrics.prediction import bits_per_symbol as bits_per_symbol
+from .metrics.prediction import predictive_bhattacharyya as predictive_bhattacharyya
 from .metrics.validation import Validation as Validation
 from .metrics.validation import validate as validate
+from .metrics.waiting import observed_waiting_times as observed_waiting_times
+from .metrics.waiting import waiting_times as waiting_times
 from .models.hmm import HMM as HMM
 from .models.minimization import minimize as minimize
 from .models.model import stationary_state as stationary_state

@@ -1,11 +1,19 @@
 """Scoring and conditioning on observed sequences."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from qcircsim.exact.filters import make_filter
-from qcircsim.models.alphabet import Data, encode
+from qcircsim.exact import blocks
+from qcircsim.exact.filters import Chunk, make_filter
+from qcircsim.exact.reduction import cheapest_form
+from qcircsim.exact.words import probabilities
+from qcircsim.models.alphabet import Data, Encoded, Label, encode
+from qcircsim.models.hmm import HMM
 from qcircsim.models.model import Model, SameKind, check_model
+from qcircsim.support.arguments import Array
 from qcircsim.support.errors import InputError
+from qcircsim.support.threads import thread_map
 
 
 def log_likelihood(model: Model, data: Data) -> float:
@@ -14,12 +22,63 @@ def log_likelihood(model: Model, data: Data) -> float:
     It is ``-inf`` if the model forbids a sequence.
     """
     check_model(model)
+    encoded, model = encode(data, model.alphabet), cheapest_form(model)
+    if isinstance(model, HMM) and np.isfinite(total := _by_words(model, encoded)):
+        return total
     totals = make_filter(model).summarize(
-        encode(data, model.alphabet),
+        encoded,
         lambda chunks: sum(chunk.log_chances.sum() for chunk in chunks),
         forecasts=False,
     )
     return float(sum(totals))
+
+
+def _by_words(hmm: HMM, data: Encoded) -> float:
+    """The fast way for an HMM. It gives -inf wherever the careful way has to decide."""
+    size, symbols = hmm.memory_dim, len(hmm.alphabet)
+    length = blocks.best_length(symbols, size, len(data.indices))
+    # No product may underflow, neither within the table nor with the faintest weight.
+    rarest = hmm.transitions.min(initial=1, where=hmm.transitions > 0)
+    length = min(length, int(-150 / np.log10(rarest / 2)))
+    if length < 1 or len(data.indices) < 1000:
+        return -np.inf
+    table = blocks.word_table(hmm.transitions, length)
+    start = hmm.initial[None].copy()
+
+    def score(group: Encoded) -> float:
+        words = blocks.Blocks.of(group, symbols, length).words
+        return blocks.total_forward(
+            table, words.indices, words.offsets, start, np.ones(size), 1e-150
+        )
+
+    return float(sum(thread_map(score, data.groups())))
+
+
+def symbol_scores(model: Model, data: Data) -> list[Array]:
+    """For each sequence, ln P(symbol | the symbols before it) at each step.
+
+    An impossible symbol scores ``-inf``, and the model then starts again from an unknown state.
+    """
+    check_model(model)
+    encoded = encode(data, model.alphabet)
+    return np.split(encoded_scores(model, encoded), encoded.offsets[1:-1])
+
+
+def encoded_scores(model: Model, data: Encoded) -> Array:
+    scores = np.empty(len(data.indices))
+
+    def store(chunks: Iterator[Chunk]) -> None:
+        for chunk in chunks:
+            scores[chunk.begin : chunk.begin + len(chunk.symbols)] = chunk.log_chances
+
+    make_filter(model).summarize(data, store, forecasts=False)
+    return scores
+
+
+def predict(model: Model, past: Data = ()) -> dict[Label, float]:
+    """The probability of each label to come next, after the sequence ``past``."""
+    chances = probabilities(condition(model, past), 1)
+    return dict(zip(model.alphabet, chances.tolist(), strict=True))
 
 
 def condition(model: SameKind, past: Data) -> SameKind:

@@ -115,7 +115,8 @@ def sample_bits(
             circuit._append(_reset_all(circuit.qubits))
     # Aer seeds shot i with seed + i, so nearby seeds would share nearly all of their shots.
     options = {"shots": -(-shots // chain), "seed_simulator": int(rng.integers(2**62))}
-    result = simulator.run(circuit, memory=True, **options).result()
+    # Aer drops qubits that no measurement depends on, and then fails on the branches that use them.
+    result = simulator.run(circuit, memory=True, enable_truncation=False, **options).result()
     if not result.success:
         raise InputError(f"Aer could not run the circuit: {result.status}")
     values = [int(shot, 16) for shot in result.results[0].data.memory]

@@ -65,7 +65,8 @@ class Search:
         """Whether some states all but decide the first bit, which no short template achieves."""
         ones = self.instrument.operators[1::2].reshape(-1, self.instrument.memory_dim)
         chances = np.linalg.svd(ones, compute_uv=False) ** 2
-        return bool(np.sum(np.minimum(chances, 1 - chances) < 1e-4) > 1)
+        # A bit that is always 0 is not decided at all.
+        return bool(ones.any() and np.sum(np.minimum(chances, 1 - chances) < 1e-4) > 1)
 
     @cached_property
     def is_near_identity(self) -> bool:
@@ -120,6 +121,8 @@ class Search:
         if not self.feed_forward:
             bound = (self.equations - self.instrument.bits) / 4
             return max(0, math.ceil(bound * (1 + effort.spare * (self.equations > 200))))
+        if not self.instrument.memory:
+            return 0  # The ancilla is the only qubit.
         # Many of a tree's angles duplicate each other, and more so in a deeper one.
         needed = self.equations * (
             1.15 if self.instrument.bits > 1 else 1.07 + 0.02 * (self.equations > 1000)

@@ -9,16 +9,29 @@ import numpy as np
 from qcircsim.linalg.matrices import complete_unitary, rank_one_factors
 from qcircsim.support.arguments import Array
 from qcircsim.synthesis.closed_form import branching_gates, static_gates
-from qcircsim.synthesis.gates import Gate, conditional, cx, measurements, resets
+from qcircsim.synthesis.gates import Gate, conditional, cx, measurements, resets, rotation
 from qcircsim.synthesis.instrument import Construction, Instrument
 from qcircsim.synthesis.states import prepare
 
 ROUTE = "measure and prepare"
 
 
-def memoryless(instrument: Instrument) -> Construction:
-    """With one memory level there are no memory qubits, and a step prepares the symbol."""
-    gates = prepare(instrument.operators.ravel(), instrument.outcome) + instrument.readout()
+def memoryless(instrument: Instrument, *, feed_forward: bool) -> Construction:
+    """With one memory level there are no memory qubits, and a step prepares the symbol.
+
+    With feed-forward, one qubit draws each of its bits in turn.
+    """
+    amplitudes = instrument.operators.ravel()
+    if not feed_forward:
+        gates = prepare(amplitudes, instrument.outcome) + instrument.readout()
+        return Construction("memoryless", gates, np.ones((1, 1)))
+    gates = []
+    for bit in range(instrument.symbol_bits):
+        zeros, ones = np.linalg.norm(amplitudes.reshape(-1, 2, 2**bit), axis=0)
+        for history in np.flatnonzero(ones).tolist():
+            turn = rotation("y", 2 * np.arctan2(ones[history], zeros[history]), 0)
+            gates += conditional({low: history >> low & 1 for low in range(bit)}, [turn])
+        gates += measurements([0], bit) + resets([0])
     return Construction("memoryless", gates, np.ones((1, 1)))
 
 

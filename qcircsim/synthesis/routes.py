@@ -77,11 +77,11 @@ def has_structure(instrument: Instrument, form: str) -> bool:
 
 def _synthesize(instrument: Instrument, form: str, layout: Layout, effort: Effort) -> Construction:
     feed_forward = form == "feed_forward"
-    if instrument.memory_dim == 1:
-        layout.require(instrument.bits)
-        return _required(_best([memoryless(instrument)], instrument, layout))
     qubits = generic_width(instrument, feed_forward=feed_forward)
     layout.require(qubits)
+    if instrument.memory_dim == 1:
+        step = memoryless(instrument, feed_forward=feed_forward)
+        return _required(_best([step], instrument, layout))
     best = _best(_structured(instrument, form), instrument, layout)
     estimate = gate_estimate(instrument, feed_forward=feed_forward)
     if best is None or estimate < SMALL_CLOSED_FORM:

@@ -1,0 +1,98 @@
+"""Learning Kraus operators by maximum likelihood."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from qcircsim.learning.contexts import context_model
+from qcircsim.learning.corpus import Corpus
+from qcircsim.learning.learner import Observer, Parameters
+from qcircsim.learning.quantum_loss import loss_and_gradient
+from qcircsim.learning.stiefel import METHODS
+from qcircsim.linalg.matrices import dagger, gaussian, nearest_isometry, padded, psd_factor
+from qcircsim.models.alphabet import Alphabet
+from qcircsim.models.model import Model
+from qcircsim.models.quantization import as_quantum
+from qcircsim.models.quantum import QuantumModel
+from qcircsim.models.truncation import truncate_spectrum
+from qcircsim.support.arguments import Array
+from qcircsim.support.errors import ConvergenceError
+
+SYMBOLS_PER_CONTEXT = 50
+MAX_CONTEXTS = 128
+
+
+@dataclass(frozen=True)
+class QuantumLearner:
+    """Without ``mixed_start`` the start is a vector, which is all that one long sequence needs."""
+
+    memory_dim: int
+    kraus_rank: int
+    mixed_start: bool
+    method: str = "lbfgs"
+
+    def starts(self, corpus: Corpus, count: int, rng: np.random.Generator) -> Iterator[Parameters]:
+        most = max(self.memory_dim, min(corpus.size // SYMBOLS_PER_CONTEXT, MAX_CONTEXTS))
+        informed = []
+        for contexts in sorted({most, max(most // 4, self.memory_dim)}, reverse=True)[
+            : max(count, 0)
+        ]:
+            with suppress(ConvergenceError):
+                exact = as_quantum(context_model(corpus, contexts))
+                informed.append(truncate_spectrum(exact, self.memory_dim))
+        shape = (corpus.symbols, self.kraus_rank, self.memory_dim, self.memory_dim)
+        for number in range(count):
+            # Real operators are a saddle of the loss, so even the informed starts need some noise.
+            if informed and (number < len(informed) or number % 3):
+                noise = 0.05 if number < len(informed) else 0.4
+                yield self._disturbed(informed[number % len(informed)], noise, rng)
+            else:
+                weights = np.sqrt(corpus.frequencies)[:, None, None, None]
+                yield (
+                    _isometric(weights * gaussian(shape, rng)),
+                    self._start(np.eye(self.memory_dim), rng),
+                )
+
+    def from_model(self, model: Model, rng: np.random.Generator) -> Parameters:
+        model = as_quantum(model)
+        same = (model.kraus_rank, model.memory_dim) == (self.kraus_rank, self.memory_dim)
+        return self._disturbed(model, 1e-6 if same else 0.2, rng)
+
+    def shaken(self, point: Parameters, corpus: Corpus, rng: np.random.Generator) -> Parameters:
+        return _isometric(point[0] + 0.4 * _unit_noise(point[0].shape, rng)), point[1]
+
+    def descend(
+        self, point: Parameters, corpus: Corpus, strength: float, observe: Observer
+    ) -> None:
+        METHODS[self.method](
+            partial(loss_and_gradient, corpus=corpus, strength=strength), point, observe
+        )
+
+    def model(self, point: Parameters, alphabet: Alphabet) -> QuantumModel:
+        kraus, factor = point
+        return QuantumModel(
+            _isometric(kraus), factor @ dagger(factor) / np.linalg.norm(factor) ** 2, alphabet
+        )
+
+    def _disturbed(self, model: QuantumModel, noise: float, rng: np.random.Generator) -> Parameters:
+        shape = (len(model.kraus), self.kraus_rank, self.memory_dim, self.memory_dim)
+        kraus = _isometric(padded(model.kraus, shape) + noise * _unit_noise(shape, rng))
+        return kraus, self._start(padded(model.initial, shape[2:]) + noise * np.eye(shape[2]), rng)
+
+    def _start(self, state: Array, rng: np.random.Generator) -> Array:
+        factor = psd_factor(state).astype(complex)
+        if not self.mixed_start:
+            factor = factor @ np.exp(2j * np.pi * rng.random((len(factor), 1)))
+        return factor / np.linalg.norm(factor)
+
+
+def _unit_noise(shape: tuple[int, ...], rng: np.random.Generator) -> Array:
+    """Noise whose stacked columns have a norm of about 1."""
+    return gaussian(shape, rng) / np.sqrt(2 * np.prod(shape[:-1]))
+
+
+def _isometric(tensor: Array) -> Array:
+    return nearest_isometry(tensor.reshape(-1, tensor.shape[-1])).reshape(tensor.shape)

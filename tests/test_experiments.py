@@ -5,7 +5,7 @@ import pytest
 from qiskit import qasm3
 
 import qcircsim as qs
-from experiments import export_circuits
+from experiments import benchmarks, export_circuits
 
 
 def test_the_circuits_folder_holds_just_the_examples():
@@ -26,7 +26,7 @@ def test_each_example_circuit_has_its_models_distribution(name):
     )
 
 
-@pytest.mark.parametrize("name", ["gates", "running", "sampling"])
+@pytest.mark.parametrize("name", benchmarks.NAMES)
 def test_each_benchmark_prints_a_table(name, capsys):
     importlib.import_module(f"experiments.benchmarks.{name}").main(quick=True)
     assert capsys.readouterr().out.count("\n|") >= 3

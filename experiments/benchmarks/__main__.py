@@ -4,7 +4,7 @@ import argparse
 import importlib
 import os
 
-NAMES = ("gates", "running", "sampling")
+from experiments.benchmarks import NAMES
 
 parser = argparse.ArgumentParser(prog="python -m experiments.benchmarks", description=__doc__)
 parser.add_argument("names", nargs="*", help=f"any of {', '.join(NAMES)}; all by default")

@@ -12,13 +12,10 @@ from qcircsim.synthesis.multiplexers import open_rotations, rotations
 
 
 def uniform_counter(
-    instrument: Instrument, countdown: Array, reload: Array, tick: int, feed_forward: bool
-) -> Construction | None:
-    """The step, if ``reload`` is uniform in the ``countdown`` basis and N is no power of two."""
-    period, amplitudes = instrument.memory_dim, countdown @ reload
-    if period == len(countdown) or np.abs(amplitudes[:period] - amplitudes[0]).max() > 1e-11:
-        return None
-    memory, (flag,) = instrument.memory, instrument.outcome
+    instrument: Instrument, countdown: Array, tick: int, feed_forward: bool
+) -> Construction:
+    """The step for a reload that is uniform in the ``countdown`` basis. N is no power of two."""
+    period, memory, (flag,) = instrument.memory_dim, instrument.memory, instrument.outcome
     work = range(flag + 1, flag + len(memory) - 1)
     # The counter holds the countdown's complement, so it counts up and overflows into the flag.
     gates = _increment(memory, work, flag)

@@ -33,6 +33,8 @@ from qcircsim.synthesis.simulation import apply_gates
 from qcircsim.synthesis.states import controlled_prepare, prepare
 
 TOLERANCE = 2e-11
+# Quantizing a long clock leaves this much round-off in its faintest levels.
+LEFT_OVER = 1e-9
 
 
 @dataclass(frozen=True)
@@ -65,11 +67,25 @@ def renewal_steps(instrument: Instrument, *, feed_forward: bool) -> Iterator[Con
         countdown = _countdown_basis(wait, trigger, 2 ** len(instrument.memory))
         if countdown is None:
             clock = _spectral_clock(wait, trigger, reload, instrument.memory)
-        else:
-            clock = _fourier_clock(countdown, reload, instrument.memory)
-            if counter := uniform_counter(instrument, countdown, reload, tick, feed_forward):
-                yield counter
-        yield _assemble(instrument, clock, reload, tick, feed_forward=feed_forward)
+            yield _assemble(instrument, clock, reload, tick, feed_forward=feed_forward)
+            continue
+        reloads = [reload]
+        if (uniform := _uniform_reload(countdown[: len(wait)], reload)) is not None:
+            reloads.insert(0, uniform)
+            if len(wait) < len(countdown):
+                yield uniform_counter(instrument, countdown, tick, feed_forward)
+        for state in reloads:
+            clock = _fourier_clock(countdown, state, instrument.memory)
+            yield _assemble(instrument, clock, state, tick, feed_forward=feed_forward)
+
+
+def _uniform_reload(countdown: Array, reload: Array) -> Array | None:
+    """The reload without its round-off, if it makes all waits equally likely."""
+    amplitudes = countdown @ reload
+    if np.abs(amplitudes - amplitudes[0]).max() > LEFT_OVER:
+        return None
+    uniform = countdown.conj().sum(axis=0) * amplitudes[0]
+    return uniform / np.linalg.norm(uniform)
 
 
 def _countdown_basis(wait: Array, trigger: Array, levels: int) -> Array | None:
@@ -80,7 +96,7 @@ def _countdown_basis(wait: Array, trigger: Array, levels: int) -> Array | None:
         rows[steps + 1] = rows[steps] @ wait
     basis = rows[:levels]
     complete = np.abs(dagger(basis) @ basis - np.eye(len(wait))).max() < TOLERANCE
-    return basis if complete and np.linalg.norm(rows[levels]) < TOLERANCE else None
+    return basis if complete and np.linalg.norm(rows[levels]) < LEFT_OVER else None
 
 
 def _fourier_clock(countdown: Array, reload: Array, memory: range) -> _Clock:

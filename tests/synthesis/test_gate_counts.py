@@ -113,6 +113,10 @@ def test_uniform_renewal_is_recognised_however_it_is_given(bits):
         assert (both_counts(model) <= [7 * bits - 11, 6 * bits - 11]).all()
 
 
+def test_the_longest_clock_is_recognised_despite_its_round_off():
+    assert (both_counts(processes.renewal(1024)) <= [59, 49]).all()
+
+
 @pytest.mark.parametrize("period", [12, 23, 24, 100])
 def test_any_uniform_period_is_logarithmic(period):
     assert (both_counts(processes.renewal(period)) <= 16 * period.bit_length()).all()

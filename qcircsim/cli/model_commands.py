@@ -8,6 +8,7 @@ from typer import Exit, Option
 
 import qcircsim as qs
 from qcircsim.cli import options, output
+from qcircsim.cli.reading import Reader, reads_sequences
 
 if TYPE_CHECKING:
     from qcircsim.metrics.validation import Validation
@@ -73,20 +74,15 @@ def sample(
         write_text(chunks, steps, simulator.alphabet, sys.stdout.buffer)
 
 
+@reads_sequences
 def validate(
+    read: Reader,
     model: options.ModelName,
     data: options.DataFile,
     memory: options.Memory = None,
     classical: options.Classical = False,
     tolerance: options.Tolerance = None,
     plot: options.Plot = None,
-    column: options.Column = None,
-    id_column: options.IdColumn = None,
-    layout: options.Layout = None,
-    missing: options.Missing = "error",
-    edges: options.Edges = None,
-    quantiles: options.Quantiles = None,
-    event_width: options.EventWidth = None,
     json: options.Json = False,
 ) -> None:
     """Test whether the sequences in a file come from a model."""
@@ -94,17 +90,7 @@ def validate(
 
     options.check_outputs([model, data], plot=plot)
     _, simulator = options.load_models(model, memory, classical)
-    sequences = qs.read_sequences(
-        data,
-        column=column,
-        id_column=id_column,
-        alphabet=simulator.alphabet,
-        layout=layout,
-        missing=missing,
-        edges=options.numbers(edges, "--edges"),
-        quantiles=quantiles,
-        event_width=event_width,
-    )
+    sequences = read(data, alphabet=simulator.alphabet)
     with blaming(data):
         validation = qs.validate(simulator, sequences, tolerance=tolerance)
     if json:

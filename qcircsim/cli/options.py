@@ -1,5 +1,6 @@
 """The arguments that several commands share, and how they become objects."""
 
+import re
 import secrets
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 import qcircsim as qs
+from qcircsim.support import limits
 from qcircsim.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -53,23 +55,9 @@ Coupling = Annotated[
     str | None,
     Option(metavar="PAIRS", help="The coupled qubits: 'line', or pairs such as 0-1,1-2,1-3."),
 ]
-
-Column = Annotated[
-    str | None, Option(metavar="NAME", help="A table's column, or its position from 0.")
-]
-IdColumn = Annotated[
-    str | None, Option(metavar="NAME", help="The column that tells sequences apart.")
-]
-Layout = Annotated[
-    str | None, Option(metavar="NAME", help="lines, characters or column, for an ambiguous file.")
-]
-Missing = Annotated[str, Option(metavar="NAME", help="At a missing value: error, split or keep.")]
-Edges = Annotated[str | None, Option(metavar="X,Y,...", help="Bin numbers at these edges.")]
-Quantiles = Annotated[
-    int | None, Option(min=2, metavar="N", help="Bin numbers into equally full bins.")
-]
-EventWidth = Annotated[
-    float | None, Option(metavar="X", help="Count event times in bins this wide.")
+Sizes = Annotated[str, Option(metavar="SIZES", help="Memory sizes, such as 4 or 2,4,8 or 2..8.")]
+ModelFile = Annotated[
+    Path | None, Option("--output", metavar="FILE", help="Save the model, as JSON.")
 ]
 
 LINE_QUBITS = 1024
@@ -107,6 +95,28 @@ def numbers(text: str | None, option: str, kind: type = float) -> Any:
         raise InputError(
             f"{option} must be numbers with commas between, but is {text!r}."
         ) from None
+
+
+def sizes(text: str) -> list[int]:
+    """Sizes and ranges of them, with commas between."""
+    found: set[int] = set()
+    for part in text.split(","):
+        match = re.fullmatch(r"\s*(\d{1,9})\s*(?:\.\.\s*(\d{1,9})\s*)?", part)
+        low, high = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
+        if not 1 <= low <= high:
+            raise InputError(f"--memory must be sizes such as 4 or 2,4,8 or 2..8, but is {text!r}.")
+        limits.MEMORY.check("--memory", high)
+        found.update(range(low, high + 1))
+    return sorted(found)
+
+
+def labels(text: str | None) -> list[int | str] | None:
+    """Labels with commas between. They are integers if all of them are, as in a file."""
+    if text is None:
+        return None
+    parts = [part.strip() for part in text.split(",")]
+    whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", part) for part in parts)
+    return [int(part) if whole else part for part in parts]
 
 
 def couplings(text: str | None) -> list[tuple[int, ...]] | None:

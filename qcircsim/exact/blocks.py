@@ -43,7 +43,7 @@ class Blocks:
 
 
 def word_table(matrices: Array, length: int) -> Array:
-    """The product for each word, in order of length and then of symbols. Rows are ``[old, new]``."""
+    """The product for each word, by length and then by symbols, indexed ``[word, old, new]``."""
     levels = [np.ascontiguousarray(matrices.swapaxes(1, 2))]
     for _ in range(length - 1):
         levels.append((levels[-1][:, None] @ levels[0]).reshape(-1, *matrices.shape[1:]))

@@ -1,6 +1,7 @@
 """Scoring and conditioning on observed sequences."""
 
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 
@@ -97,4 +98,4 @@ def condition(model: SameKind, past: Data) -> SameKind:
                 "past must be possible under the model, but the symbol "
                 f"{model.alphabet[chunk.symbols[at]]!r} at step {chunk.steps[at]} is not."
             )
-    return model.starting_from(memory.state())
+    return cast(SameKind, model.starting_from(memory.state()))

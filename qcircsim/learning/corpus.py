@@ -3,11 +3,11 @@
 from collections import Counter
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
 from qcircsim.exact import blocks
+from qcircsim.learning.learner import Score
 from qcircsim.models.alphabet import Encoded
 from qcircsim.support.arguments import Array
 from qcircsim.support.jit import kernel
@@ -17,14 +17,6 @@ from qcircsim.support.threads import thread_map
 PIECE_SYMBOLS = 2**18
 SHORT_SEQUENCE = 64
 THREADED_WORK = 10**7
-
-
-class Score(NamedTuple):
-    """A log-likelihood, and its gradients by the matrices and by the start."""
-
-    value: float
-    matrices: Array
-    start: Array
 
 
 def joined(sequences: list[Array]) -> Encoded:
@@ -53,7 +45,6 @@ class Corpus:
         return counts / counts.sum()
 
     def score(self, matrices: Array, start: Array, effect: Array | None) -> Score:
-        """For P = effect . M ... M start or, with no effect, its squared norm over ``start``'s rows."""
         width, (pieces, repeats) = matrices.shape[1], self._distinct
         length = blocks.best_length(self.symbols, width, len(start) * len(pieces.indices))
         if length not in self._blocks:

@@ -1,15 +1,12 @@
 """Learning Kraus operators by maximum likelihood."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from qcircsim.learning.contexts import context_model
-from qcircsim.learning.corpus import Corpus
-from qcircsim.learning.learner import Observer, Parameters
+from qcircsim.learning.learner import Evidence, Observer, Parameters
 from qcircsim.learning.quantum_loss import loss_and_gradient
 from qcircsim.learning.stiefel import METHODS
 from qcircsim.linalg.matrices import dagger, gaussian, nearest_isometry, padded, psd_factor
@@ -17,12 +14,7 @@ from qcircsim.models.alphabet import Alphabet
 from qcircsim.models.model import Model
 from qcircsim.models.quantization import as_quantum
 from qcircsim.models.quantum import QuantumModel
-from qcircsim.models.truncation import truncate_spectrum
 from qcircsim.support.arguments import Array
-from qcircsim.support.errors import ConvergenceError
-
-SYMBOLS_PER_CONTEXT = 50
-MAX_CONTEXTS = 128
 
 
 @dataclass(frozen=True)
@@ -34,23 +26,17 @@ class QuantumLearner:
     mixed_start: bool
     method: str = "lbfgs"
 
-    def starts(self, corpus: Corpus, count: int, rng: np.random.Generator) -> Iterator[Parameters]:
-        most = max(self.memory_dim, min(corpus.size // SYMBOLS_PER_CONTEXT, MAX_CONTEXTS))
-        informed = []
-        for contexts in sorted({most, max(most // 4, self.memory_dim)}, reverse=True)[
-            : max(count, 0)
-        ]:
-            with suppress(ConvergenceError):
-                exact = as_quantum(context_model(corpus, contexts))
-                informed.append(truncate_spectrum(exact, self.memory_dim))
-        shape = (corpus.symbols, self.kraus_rank, self.memory_dim, self.memory_dim)
+    def starts(
+        self, informed: list[Model], lesson: Evidence, count: int, rng: np.random.Generator
+    ) -> Iterator[Parameters]:
+        shape = (lesson.symbols, self.kraus_rank, self.memory_dim, self.memory_dim)
         for number in range(count):
             # Real operators are a saddle of the loss, so even the informed starts need some noise.
             if informed and (number < len(informed) or number % 3):
                 noise = 0.05 if number < len(informed) else 0.4
-                yield self._disturbed(informed[number % len(informed)], noise, rng)
+                yield self._disturbed(as_quantum(informed[number % len(informed)]), noise, rng)
             else:
-                weights = np.sqrt(corpus.frequencies)[:, None, None, None]
+                weights = np.sqrt(lesson.frequencies)[:, None, None, None]
                 yield (
                     _isometric(weights * gaussian(shape, rng)),
                     self._start(np.eye(self.memory_dim), rng),
@@ -61,14 +47,14 @@ class QuantumLearner:
         same = (model.kraus_rank, model.memory_dim) == (self.kraus_rank, self.memory_dim)
         return self._disturbed(model, 1e-6 if same else 0.2, rng)
 
-    def shaken(self, point: Parameters, corpus: Corpus, rng: np.random.Generator) -> Parameters:
+    def shaken(self, point: Parameters, lesson: Evidence, rng: np.random.Generator) -> Parameters:
         return _isometric(point[0] + 0.4 * _unit_noise(point[0].shape, rng)), point[1]
 
     def descend(
-        self, point: Parameters, corpus: Corpus, strength: float, observe: Observer
+        self, point: Parameters, lesson: Evidence, strength: float, observe: Observer
     ) -> None:
         METHODS[self.method](
-            partial(loss_and_gradient, corpus=corpus, strength=strength), point, observe
+            partial(loss_and_gradient, lesson=lesson, strength=strength), point, observe
         )
 
     def model(self, point: Parameters, alphabet: Alphabet) -> QuantumModel:

@@ -8,7 +8,7 @@ from qcircsim.support.arguments import Array
 from qcircsim.support.errors import InputError
 
 Model: TypeAlias = HMM | QuantumModel
-SameKind = TypeVar("SameKind", HMM, QuantumModel)
+SameKind = TypeVar("SameKind", bound=Model)
 
 
 def check_model(value: object, name: str = "model", kind: type | None = None) -> None:

@@ -107,25 +107,23 @@ def operator_tensor(value: ArrayLike, name: str) -> Array:
     return tensor[:, None] if tensor.ndim == 3 else tensor
 
 
-def density_matrix(state: ArrayLike, size: int) -> Array:
+def density_matrix(state: ArrayLike, size: int, name: str = "initial") -> Array:
     """A vector or a positive matrix as a positive matrix, of any trace."""
-    matrix = checks.numeric_array(state, "initial")
+    matrix = checks.numeric_array(state, name)
     if matrix.shape in ((size,), (size, 1)):
         return hermitian_part(np.outer(matrix, matrix.conj()))
     if matrix.shape != (size, size):
         raise InputError(
-            f"initial must be a vector of {size} amplitudes or a {size} x {size} density matrix, "
+            f"{name} must be a vector of {size} amplitudes or a {size} x {size} density matrix, "
             f"but has shape {matrix.shape}."
         )
     tolerance = _rounding_tolerance(size)
     asymmetric = np.abs(matrix - dagger(matrix)) > tolerance
-    checks.refuse_entries(
-        matrix, asymmetric, "initial", "be Hermitian", "Compare its mirror entry."
-    )
+    checks.refuse_entries(matrix, asymmetric, name, "be Hermitian", "Compare its mirror entry.")
     matrix = hermitian_part(matrix)
     lowest = np.linalg.eigvalsh(matrix)[0]
     if lowest < -tolerance:
-        raise InputError(f"initial must be positive, but has the eigenvalue {lowest:.6g}.")
+        raise InputError(f"{name} must be positive, but has the eigenvalue {lowest:.6g}.")
     if lowest < -checks.ROUND_OFF:
         factor = psd_factor(matrix)
         return hermitian_part(factor @ dagger(factor))

@@ -1,6 +1,6 @@
 """Checks on the plain arguments of public functions."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -20,11 +20,24 @@ def integer(name: str, value: object, minimum: int = 1) -> int:
     return int(value)
 
 
+def sizes(name: str, value: object) -> list[int]:
+    """Return one positive integer, or several, as a sorted list."""
+    given = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else []
+    return sorted({integer(name, each) for each in given or [value]})
+
+
 def number(name: str, value: object, low: float = -np.inf, high: float = np.inf) -> float:
     """Return ``value`` as a finite float from ``low`` to ``high``."""
     if not isinstance(value, Real) or not low <= float(value) <= high or np.isinf(float(value)):
         bounds = "" if np.isinf(low) and np.isinf(high) else f" from {low:g} to {high:g}"
         raise InputError(f"{name} must be a finite number{bounds}, but is {value!r}.")
+    return float(value)
+
+
+def positive(name: str, value: object) -> float:
+    """Return ``value`` as a finite float above 0."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < np.inf:
+        raise InputError(f"{name} must be a finite number above 0, but is {value!r}.")
     return float(value)
 
 

@@ -1,0 +1,162 @@
+"""The commands that learn a model from data, and score one on it."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Exit, Option
+
+import qcircsim as qs
+from qcircsim.cli import options, output
+from qcircsim.cli.reading import Reader, reads_sequences
+
+if TYPE_CHECKING:
+    from qcircsim.learning.result import FitResult
+
+EndSymbol = Annotated[
+    str | None, Option(metavar="LABEL", help="End each sequence with this new symbol.")
+]
+INTERRUPTED = 130
+
+
+@reads_sequences
+def fit(
+    read: Reader,
+    data: options.DataFile,
+    memory: options.Sizes = "2,4",
+    path: options.ModelFile = None,
+    classical: Annotated[
+        bool, Option("--classical", help="Save the HMM, and fit no quantum model.")
+    ] = False,
+    seed: options.Seed = None,
+    alphabet: Annotated[
+        str | None, Option(metavar="A,B,...", help="The symbols, with any that the data lacks.")
+    ] = None,
+    end_symbol: EndSymbol = None,
+    kraus_rank: Annotated[
+        int | None, Option(min=1, metavar="N", help="Operators per symbol. 1 is the cheapest.")
+    ] = None,
+    restarts: Annotated[int | None, Option(min=1, metavar="N", help="Starts to race.")] = None,
+    max_iterations: Annotated[int, Option(min=1, metavar="N", help="For each start.")] = 2000,
+    start: Annotated[str | None, Option(metavar="MODEL", help="Continue from this model.")] = None,
+    plot: options.Plot = None,
+    json: options.Json = False,
+) -> None:
+    """Learn a quantum model from sequences, beside an HMM of the same size."""
+    from qcircsim.io.files import blaming
+
+    options.check_outputs([data], output=path, plot=plot)
+    sizes, seed = options.sizes(memory), options.chosen_seed(seed)
+    warm = options.load_process(start) if start else None
+    labels = options.labels(alphabet) or (warm.alphabet if warm else None)
+    sequences = read(data, alphabet=labels)
+    shared: dict[str, Any] = {
+        "seed": seed,
+        "alphabet": labels,
+        "end_symbol": end_symbol,
+        "restarts": restarts,
+        "max_iterations": max_iterations,
+    }
+    wanted: dict[str, tuple[Any, dict[str, Any]]] = {
+        "quantum": (qs.fit_quantum, {"kraus_rank": kraus_rank, "start": warm}),
+        "classical": (qs.fit_classical, {"start": warm if classical else None}),
+    }
+    fits: dict[str, FitResult[Any]] = {}
+    for kind in ["classical"] if classical else wanted:
+        learn, own = wanted[kind]
+        try:
+            with blaming(data):
+                fits[kind] = learn(sequences, sizes, **shared, **own)
+        except qs.FitInterrupted as interruption:
+            fits[kind] = interruption.result
+        if path and len(fits) == 1:
+            qs.save(fits[kind].model, path)
+        if interrupted := fits[kind].stop_reason == "interrupted":
+            break
+
+    symbols = sum(map(len, sequences))
+    if json:
+        described = {kind: _described(each) for kind, each in fits.items()}
+        output.print_json(seed=seed, symbols=symbols, sequences=len(sequences), **described)
+    else:
+        print(f"{symbols:,} symbols in {len(sequences):,} sequences, seed {seed}\n")
+        _print_fits(fits, sizes)
+    note = f"Saved the {next(iter(fits))} model to {path}." if path else "--output saves the model."
+    print(note, file=sys.stderr)
+    if plot:
+        from qcircsim.plots.fits import plot_fits
+
+        qs.plots.save_figure(plot_fits(fits, axes=qs.plots.offscreen_axes(2)), plot)
+    raise Exit(INTERRUPTED if interrupted else 0)
+
+
+@reads_sequences
+def score(
+    read: Reader,
+    model: options.ModelName,
+    data: options.DataFile,
+    memory: options.Memory = None,
+    classical: options.Classical = False,
+    end_symbol: EndSymbol = None,
+    json: options.Json = False,
+) -> None:
+    """Print how well a model predicts sequences, and what it expects next."""
+    from qcircsim.io.files import blaming
+    from qcircsim.studies.scores import summarize_scores
+
+    _, simulator = options.load_models(model, memory, classical)
+    sequences = read(data, alphabet=simulator.alphabet)
+    if end_symbol is not None:
+        sequences = [[*sequence, end_symbol] for sequence in sequences]
+    with blaming(data):
+        scores = summarize_scores(simulator, sequences)
+    if json:
+        output.print_json(**vars(scores))
+        return
+    rows = [
+        ("log-likelihood", f"{scores.log_likelihood:.10g} nats"),
+        ("surprise", output.measure(scores.bits_per_symbol, "bits per symbol")),
+        ("impossible symbols", f"{scores.impossible_symbols:,}"),
+    ]
+    if scores.next_symbol and end_symbol is None:
+        likeliest = sorted(scores.next_symbol.items(), key=lambda pair: -pair[1])[:8]
+        rows.append(("next symbol", ", ".join(f"{label}: {p:.3g}" for label, p in likeliest)))
+    title = f"{scores.symbols:,} symbols in {scores.sequences:,} sequences, under {model}"
+    output.print_section(title, rows)
+
+
+def _described(result: "FitResult[Any]") -> dict[str, Any]:
+    return {
+        "memory_dim": result.model.memory_dim,
+        "kraus_rank": getattr(result.model, "kraus_rank", None),
+        "held_out": result.held_out,
+        "regularization": result.regularization,
+        "iterations": result.iterations,
+        "stop_reason": result.stop_reason,
+        "by_size": [
+            {"memory_dim": size, "held_out": bits} for size, bits in result.held_out_by_size.items()
+        ],
+    }
+
+
+def _print_fits(fits: "dict[str, FitResult[Any]]", sizes: list[int]) -> None:
+    def row(name: str, values: Any) -> list[str]:
+        return [name, *("-" if value is None else str(value) for value in values)]
+
+    def bits(result: "FitResult[Any]", size: int) -> str | None:
+        found = result.held_out_by_size.get(size)
+        return None if found is None else output.measure(found).strip()
+
+    described = [_described(each) for each in fits.values()]
+    fields = {
+        "chosen memory": "memory_dim",
+        "Kraus operators per symbol": "kraus_rank",
+        "prior's strength": "regularization",
+        "iterations": "iterations",
+        "stopped by": "stop_reason",
+    }
+    rows = [
+        row(f"held-out bits per symbol, memory {size}", (bits(f, size) for f in fits.values()))
+        for size in sizes
+    ]
+    rows += [row(name, (each[key] for each in described)) for name, key in fields.items()]
+    output.print_table(["", *fits], rows)

@@ -1,0 +1,116 @@
+"""Finding a good optimum: starts race each other, and the winner's neighbourhood is searched."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Generic
+
+import numpy as np
+
+from qcircsim.learning.learner import Learner, Lesson, Parameters
+from qcircsim.support.arguments import Array
+from qcircsim.support.threads import thread_map
+
+FIRST_HEAT = 20
+POLISH = 200
+# A run has converged when this many iterations gain less than the tolerance.
+WINDOW = 10
+CHECKPOINTS = (20, 40, 80, 160)
+# A neighbouring optimum is pursued if it is this close after a short run, in nats per symbol.
+PROMISING = 0.01
+
+
+@dataclass
+class Candidate(Generic[Lesson]):
+    """A model in training.
+
+    Attributes:
+        strength: Of its prior.
+        curve: Its loss at its start, and after each iteration since.
+        checkpoints: Itself at earlier iterations.
+        scores: Its log-probabilities of the held-out symbols, once it has been tested.
+    """
+
+    learner: Learner[Lesson]
+    point: Parameters
+    strength: float
+    curve: list[float] = field(default_factory=list)
+    checkpoints: tuple["Candidate[Lesson]", ...] = ()
+    converged: bool = False
+    stopped_early: bool = False
+    scores: Array | None = None
+
+    @property
+    def loss(self) -> float:
+        return self.curve[-1] if self.curve else np.inf
+
+    @property
+    def iterations(self) -> int:
+        return max(len(self.curve) - 1, 0)
+
+    @property
+    def held_out(self) -> float:
+        return np.inf if self.scores is None else -float(self.scores.mean())
+
+
+@dataclass
+class Race(Generic[Lesson]):
+    """Training on one lesson. ``tolerance`` is in nats per symbol.
+
+    ``report`` is told of each candidate after each of its iterations.
+    """
+
+    lesson: Lesson
+    tolerance: float
+    max_iterations: int
+    report: Callable[[Candidate[Lesson]], None]
+
+    def winner(self, runners: Iterable[Candidate[Lesson]]) -> Candidate[Lesson]:
+        """Halve the field after each heat. The heats grow longer."""
+        left, iterations = list(runners), FIRST_HEAT
+        while len(left) > 1:
+            thread_map(partial(self.advance, iterations=iterations), left)
+            left = sorted(left, key=lambda each: each.loss)[: len(left) // 2]
+            iterations += iterations // 2
+        return self.advance(left[0], POLISH)
+
+    def explore(
+        self, best: Candidate[Lesson], patience: int, rng: np.random.Generator
+    ) -> Candidate[Lesson]:
+        """Try neighbouring optima, two at a time, until ``patience`` in a row bring little."""
+        failures = 0
+        while failures < patience:
+            points = [best.learner.shaken(best.point, self.lesson, rng) for _ in range(2)]
+            rivals = thread_map(partial(self._challenge, best), points)
+            rival = min(rivals, key=lambda each: each.loss)
+            failures = 0 if best.loss - rival.loss > 50 * self.tolerance else failures + 2
+            best = min(best, rival, key=lambda each: each.loss)
+        return best
+
+    def advance(self, candidate: Candidate[Lesson], iterations: int) -> Candidate[Lesson]:
+        """One stage. It leaves half of the remaining iterations to later ones."""
+        allowed = min(iterations, (self.max_iterations - candidate.iterations) // 2)
+        if not candidate.converged:
+            self.train(candidate, candidate.iterations + allowed)
+        return candidate
+
+    def train(self, candidate: Candidate[Lesson], limit: int) -> None:
+        """Until the candidate converges, or has had ``limit`` iterations in all."""
+        losses: list[float] = []
+        earlier = candidate.curve[:-1]
+
+        def observe(point: Parameters, loss: float) -> bool:
+            losses.append(float(loss))
+            candidate.point, candidate.curve = point, earlier + losses
+            if len(losses) > 1 and candidate.iterations in CHECKPOINTS:
+                candidate.checkpoints += (replace(candidate, checkpoints=(), stopped_early=True),)
+            self.report(candidate)
+            settled = len(losses) > WINDOW and losses[-1 - WINDOW] - loss < self.tolerance
+            return not settled and candidate.iterations < limit
+
+        candidate.learner.descend(candidate.point, self.lesson, candidate.strength, observe)
+        candidate.converged = candidate.iterations < limit
+
+    def _challenge(self, best: Candidate[Lesson], point: Parameters) -> Candidate[Lesson]:
+        rival = self.advance(Candidate(best.learner, point, best.strength), 2 * FIRST_HEAT)
+        return self.advance(rival, POLISH) if rival.loss < best.loss + PROMISING else rival

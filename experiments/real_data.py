@@ -1,12 +1,14 @@
 """Quantum, classical and hmmlearn fits on five public data sets, in a folder that you provide.
 
-Each fit sees the first half of the data. The table has bits per symbol on the second half, and
-each difference from hmmlearn with its standard error. docs/learning.md names the sources.
+Each fit sees one half of the data and is scored on the other, both ways round. The table has
+hmmlearn's bits per symbol, and each difference from it with its standard error.
+ docs/learning.md names the sources.
 """
 
 import argparse
 import logging
 import time
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -46,13 +48,23 @@ def hmmlearn_best(training: Array, size: int, symbols: int) -> qs.HMM:
 
 def main(folder: Path, sizes: tuple[int, ...] = (2, 4, 8)) -> None:
     logging.getLogger("hmmlearn").setLevel(logging.ERROR)
-    header = ["Data", "D", "hmmlearn", "Classical", "Quantum", "Kraus rank", "Seconds of each"]
-    table = Table("Bits per symbol on the second half", header)
+    header = [
+        "Data",
+        "Half",
+        "D",
+        "hmmlearn",
+        "Classical",
+        "Quantum",
+        "Kraus rank",
+        "Seconds of each",
+    ]
+    table = Table("Bits per symbol on the other half", header)
     for name, options in FILES.items():
         if not (folder / name).exists():
             continue
-        training, test, symbols = halves(qs.read_sequences(folder / name, **options))
-        for size in sizes:
+        *both, symbols = halves(qs.read_sequences(folder / name, **options))
+        for half, size in product((0, 1), sizes):
+            training, test = both[half], both[1 - half]
             times = [time.perf_counter()]
             models = [hmmlearn_best(training, size, symbols)]
             for fit in (qs.fit_classical, qs.fit_quantum):
@@ -62,7 +74,15 @@ def main(folder: Path, sizes: tuple[int, ...] = (2, 4, 8)) -> None:
             theirs, *ours = (np.concatenate(qs.symbol_scores(model, test)) for model in models)
             gaps = [mean_bits(scores - theirs) for scores in ours]
             cells = [f"{gap:+.4f} ± {gap.standard_error:.4f}" for gap in gaps]
-            table.add(name, size, f"{mean_bits(theirs):.4f}", *cells, models[2].kraus_rank, spent)
+            table.add(
+                name,
+                half + 1,
+                size,
+                f"{mean_bits(theirs):.4f}",
+                *cells,
+                models[2].kraus_rank,
+                spent,
+            )
 
 
 if __name__ == "__main__":

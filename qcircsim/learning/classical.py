@@ -1,10 +1,11 @@
 """Baum-Welch for edge-emitting and state-emitting HMMs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from qcircsim.learning import merging
 from qcircsim.learning.corpus import Corpus
 from qcircsim.learning.learner import Observer, Parameters
 from qcircsim.linalg.matrices import padded
@@ -12,6 +13,11 @@ from qcircsim.models.alphabet import Alphabet
 from qcircsim.models.hmm import HMM
 from qcircsim.models.model import Model
 from qcircsim.support.arguments import Array
+
+# The start that is merged down from a larger model is worth its cost in a field of this size.
+LARGE_FIELD = 8
+MAX_EXTRA_STATES = 16
+MERGES_TRIED = 4
 
 
 @dataclass(frozen=True)
@@ -24,20 +30,18 @@ class ClassicalLearner:
     def starts(
         self, informed: list[Model], lesson: Corpus, count: int, rng: np.random.Generator
     ) -> Iterator[Parameters]:
-        size = self.memory_dim
         for number in range(count):
             # Sparse and dense draws fail on different data.
-            tensor = (
-                rng.gamma((0.1, 0.4, 1.0)[number % 3], size=(lesson.symbols, size, size)) + 1e-3
-            )
-            tensor *= np.sqrt(lesson.frequencies)[:, None, None]
-            tensor /= tensor.sum(axis=(0, 1))
+            tensor = self._random(lesson, (0.1, 0.4, 1.0)[number % 3], rng)
             if number < len(informed):
                 tensor = 0.1 * tensor + padded(informed[number].tensor, tensor.shape)
+            elif number % LARGE_FIELD == LARGE_FIELD - 2:
+                yield self._merged_down(lesson, rng)
+                continue
             elif number % 4 == 3:
                 # Slowly changing regimes are hard to reach from states that mix at once.
-                tensor = 0.1 * tensor + tensor.sum(axis=1)[:, None] * np.eye(size)
-            yield self._normalized(tensor, np.ones(size))
+                tensor = 0.1 * tensor + tensor.sum(axis=1)[:, None] * np.eye(self.memory_dim)
+            yield self._normalized(tensor, np.ones(self.memory_dim))
 
     def from_model(self, model: Model, rng: np.random.Generator) -> Parameters:
         shape = (len(model.alphabet), self.memory_dim, self.memory_dim)
@@ -47,31 +51,14 @@ class ClassicalLearner:
         return self._normalized(tensor, padded(model.initial, shape[2:]) + noise)
 
     def shaken(self, point: Parameters, lesson: Corpus, rng: np.random.Generator) -> Parameters:
-        """Merge two states that behave alike, and use the freed one to split a busy state."""
-        tensor, start = (array.copy() for array in point)
+        """Merge two states that behave alike, and split a busy one."""
         if self.memory_dim < 3:
-            return self._normalized(
-                tensor + rng.gamma(0.3, size=tensor.shape) / tensor[..., 0].size, start
-            )
-        visits = self._counts(point, lesson)[1].sum(axis=(0, 1)) + 1e-9
-        roots = np.sqrt(np.tensordot(tensor.sum(axis=1), tensor, (1, 1)).reshape(-1, len(visits)))
-        loss = (1 - roots.T @ roots) / np.add.outer(1 / visits, 1 / visits)
-        first, second = np.triu_indices(len(visits), 1)
-        pair = np.argsort(loss[first, second])[min(rng.geometric(0.5), len(first)) - 1]
-        kept, freed = first[pair], second[pair]
-        tensor *= visits
-        for array in (tensor.T, tensor.swapaxes(0, 1), start, visits):
-            array[kept] += array[freed]
-            array[freed] = 0
-        busy = rng.choice(len(visits), p=visits / visits.sum())
-        tensor[..., freed] = tensor[..., busy]
-        tensor[..., [busy, freed]] *= rng.uniform(0.3, 1, (*tensor.shape[:2], 2))
-        for array in (tensor.swapaxes(0, 1), start[:, None]):
-            array[freed] = array[busy] * rng.uniform(0.05, 0.95, array[busy].shape)
-            array[busy] -= array[freed]
-        return self._normalized(
-            tensor / tensor.sum(axis=(0, 1)) + 1e-2 / tensor[..., 0].size, start + 1e-3
-        )
+            return self._normalized(point[0] + self._random(lesson, 0.3, rng), point[1])
+        counts = self._counts(point, lesson)[1]
+        pairs = merging.alike_pairs(counts[0])
+        pair = pairs[min(rng.geometric(0.5), len(pairs)) - 1]
+        tensor, start = self._normalized(*merging.split(merging.merged(counts, *pair), rng))
+        return self._normalized(tensor + 1e-2 / tensor[..., 0].size, start + 1e-3)
 
     def descend(
         self, point: Parameters, lesson: Corpus, strength: float, observe: Observer
@@ -86,12 +73,8 @@ class ClassicalLearner:
             )
             trial_loss, trial_update = self.step(trial, lesson, strength)
             if trial_loss <= loss:
-                point, loss, update, stretch = (
-                    trial,
-                    trial_loss,
-                    trial_update,
-                    min(1.5 * stretch, 40),
-                )
+                point, loss, update = trial, trial_loss, trial_update
+                stretch = min(1.5 * stretch, 40)
             elif stretch == 1:
                 return
             else:
@@ -101,20 +84,48 @@ class ClassicalLearner:
     def step(self, point: Parameters, lesson: Corpus, strength: float) -> tuple[float, Parameters]:
         """The point's loss, and the point after one iteration of Baum-Welch."""
         tensor, start = point
-        likelihood, edges, starts = self._counts(point, lesson)
-        prior = strength / self.memory_dim * lesson.frequencies[:, None, None]
-        start_prior = min(strength, 1) / self.memory_dim
+        likelihood, (edges, starts) = self._counts(point, lesson)
+        prior = strength / len(start) * lesson.frequencies[:, None, None]
+        start_prior = min(strength, 1) / len(start)
         value = likelihood + np.sum(prior * np.log(tensor)) + start_prior * np.log(start).sum()
         return -value / lesson.size, self._normalized(edges + prior, starts + start_prior)
 
     def model(self, point: Parameters, alphabet: Alphabet) -> HMM:
         return HMM(*point, alphabet)
 
-    def _counts(self, point: Parameters, lesson: Corpus) -> tuple[float, Array, Array]:
+    def _merged_down(self, lesson: Corpus, rng: np.random.Generator) -> Parameters:
+        """With states to spare, EM finds all that the data has. Then the spare ones are merged."""
+        size = self.memory_dim + min(self.memory_dim, MAX_EXTRA_STATES)
+        tensor = replace(self, memory_dim=size)._random(lesson, 0.4, rng)
+        point = self._after(self._normalized(tensor, np.ones(size)), lesson, 60)
+        for _ in range(size - self.memory_dim):
+            counts = self._counts(point, lesson)[1]
+            pairs = merging.alike_pairs(counts[0])[:MERGES_TRIED]
+            merges = [self._normalized(*merging.merged(counts, *pair)) for pair in pairs]
+            point = min((self.step(each, lesson, 0.3) for each in merges), key=lambda s: s[0])[1]
+            point = self._after(point, lesson, 4)
+        return point
+
+    def _after(self, point: Parameters, lesson: Corpus, iterations: int) -> Parameters:
+        path: list[Parameters] = []
+
+        def observe(latest: Parameters, loss: float) -> bool:
+            path.append(latest)
+            return len(path) <= iterations
+
+        self.descend(point, lesson, 0.3, observe)
+        return path[-1]
+
+    def _random(self, lesson: Corpus, density: float, rng: np.random.Generator) -> Array:
+        tensor = rng.gamma(density, size=(lesson.symbols, self.memory_dim, self.memory_dim)) + 1e-3
+        tensor *= np.sqrt(lesson.frequencies)[:, None, None]
+        return tensor / tensor.sum(axis=(0, 1))
+
+    def _counts(self, point: Parameters, lesson: Corpus) -> tuple[float, Parameters]:
         """The log-likelihood, and the expected uses of each edge and of each start."""
         tensor, start = point
         score = lesson.score(tensor, start[None], np.ones(len(start)))
-        return score.value, tensor * score.matrices, start * score.start[0]
+        return score.value, (tensor * score.matrices, start * score.start[0])
 
     def _normalized(self, tensor: Array, start: Array) -> Parameters:
         tensor, start = np.maximum(tensor, 1e-30), np.maximum(start, 1e-30)

@@ -24,6 +24,11 @@ def joined(sequences: list[Array]) -> Encoded:
     return Encoded(np.concatenate(sequences), np.cumsum([0, *lengths]))
 
 
+def pieces_of(sequence: Array, longest: int) -> list[Array]:
+    count = -(-len(sequence) // longest)
+    return np.array_split(sequence, count) if count > 1 else [sequence]
+
+
 class Corpus:
     """Sequences of indices into an alphabet of ``symbols``."""
 
@@ -77,7 +82,7 @@ class Corpus:
         pieces = [np.frombuffer(key, dtype) for key in short]
         for sequence in self.sequences:
             if len(sequence) > SHORT_SEQUENCE:
-                pieces += np.array_split(sequence, -(-len(sequence) // PIECE_SYMBOLS))
+                pieces += pieces_of(sequence, PIECE_SYMBOLS)
         return joined(pieces), np.array(
             [*short.values(), *[1.0] * (len(pieces) - len(short))], float
         )

@@ -1,22 +1,31 @@
-"""A user's data, encoded and divided into a part to learn from and a part to test on."""
+"""A user's data, encoded and divided into parts to learn from and parts to test on."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
-from qcircsim.learning.corpus import Corpus, joined
+from qcircsim.learning.corpus import Corpus, joined, pieces_of
 from qcircsim.models import alphabet as labels
 from qcircsim.models.alphabet import Alphabet, Data, Encoded, Label
 from qcircsim.support import limits
 from qcircsim.support.arguments import Array
 from qcircsim.support.errors import InputError
 
-HELD_OUT_SHARE = 5
+PARTS = 5
+# A fifth of short data is too noisy to choose by, so up to five fifths take turns.
+FOLDED_SYMBOLS = 25_000
 MIN_SYMBOLS = 10
 MANY_SEQUENCES = 10
 # Starts are raced on at most this many symbols. The winner then learns from all of them.
 SEARCH_SYMBOLS = 2**18
+
+
+class Fold(NamedTuple):
+    training: Corpus
+    held_out: Encoded
 
 
 @dataclass(frozen=True)
@@ -25,8 +34,7 @@ class Dataset:
 
     alphabet: Alphabet
     whole: Corpus
-    training: Corpus
-    held_out: Encoded
+    folds: list[Fold]
     stationary: bool
 
     @classmethod
@@ -44,22 +52,34 @@ class Dataset:
                 f"data must hold at least {MIN_SYMBOLS} symbols, but holds {whole.size}."
             )
         stationary = len(sequences) < MANY_SEQUENCES and end_symbol is None
-        if stationary or len(sequences) == 1:
-            cuts = [len(each) - len(each) // HELD_OUT_SHARE for each in sequences]
-            cuts[-1] = min(cuts[-1], len(sequences[-1]) - 1)
-            training = [each[:cut] for each, cut in zip(sequences, cuts, strict=True) if cut]
-            held_out = [each[cut:] for each, cut in zip(sequences, cuts, strict=True)]
+        count = int(np.clip(round(FOLDED_SYMBOLS / whole.size), 1, PARTS))
+        if len(sequences) < MANY_SEQUENCES:
+            divisions = [_stretches(sequences, part) for part in range(count)]
         else:
-            shuffled = [sequences[index] for index in rng.permutation(len(sequences))]
-            cut = -(-len(sequences) // HELD_OUT_SHARE)
-            training, held_out = shuffled[cut:], shuffled[:cut]
-        return cls(
-            alphabet,
-            whole,
-            Corpus(_capped(training), len(alphabet)),
-            joined(_capped(held_out)),
-            stationary,
-        )
+            parts = rng.permutation(len(sequences)) % PARTS
+            divisions = [_whole_sequences(sequences, parts == part) for part in range(count)]
+        folds = [
+            Fold(Corpus(_capped(training, rng), len(alphabet)), joined(_capped(held_out, rng)))
+            for training, held_out in divisions
+            if training and held_out
+        ]
+        return cls(alphabet, whole, folds, stationary)
+
+
+def _stretches(sequences: list[Array], part: int) -> tuple[list[Array], list[Array]]:
+    """The rest, and a fifth of the symbols in one stretch. Part 0 is the last."""
+    starts = np.cumsum([0, *map(len, sequences)])
+    bounds = starts[-1] * np.array([PARTS - part - 1, PARTS - part]) // PARTS
+    pieces = [
+        np.split(each, np.maximum(bounds - at, 0))
+        for each, at in zip(sequences, starts, strict=False)
+    ]
+    rest = [piece for before, _, after in pieces for piece in (before, after) if len(piece)]
+    return rest, [inside for _, inside, _ in pieces if len(inside)]
+
+
+def _whole_sequences(sequences: list[Array], held: Array) -> tuple[list[Array], list[Array]]:
+    return list(compress(sequences, ~held)), list(compress(sequences, held))
 
 
 def _encoded(
@@ -106,6 +126,11 @@ def _labels_in(data: Data) -> Alphabet:
     return found
 
 
-def _capped(sequences: list[Array]) -> list[Array]:
-    room = SEARCH_SYMBOLS - np.cumsum([0, *map(len, sequences)])
-    return [each[:left] for each, left in zip(sequences, room, strict=False) if left > 0]
+def _capped(sequences: list[Array], rng: np.random.Generator) -> list[Array]:
+    """A sample from all over the data, if it is too long to search on."""
+    if sum(map(len, sequences)) <= SEARCH_SYMBOLS:
+        return sequences
+    pieces = [piece for each in sequences for piece in pieces_of(each, SEARCH_SYMBOLS // 8)]
+    order = rng.permutation(len(pieces))
+    count = np.searchsorted(np.cumsum([len(pieces[index]) for index in order]), SEARCH_SYMBOLS)
+    return [pieces[index] for index in order[: count + 1]]

@@ -11,11 +11,12 @@ from qcircsim.learning.dataset import Dataset
 from qcircsim.learning.learner import Learner
 from qcircsim.learning.race import Candidate
 from qcircsim.learning.result import FitInterrupted, FitResult
-from qcircsim.learning.search import EVIDENCE, USUAL_STRENGTH, Fit, Search, held_out, shortfall
+from qcircsim.learning.search import USUAL_STRENGTH, Fit, Search, Trial
 from qcircsim.metrics.estimate import Estimate
 from qcircsim.metrics.prediction import mean_bits
 from qcircsim.models.alphabet import Data, Label
 from qcircsim.models.model import Model
+from qcircsim.models.padding import with_spare_levels
 from qcircsim.support.arguments import Seed, generator, integer, number, sizes
 from qcircsim.support.errors import InputError
 from qcircsim.support.progress import progress
@@ -60,59 +61,81 @@ class Plan:
                 f"start must have the fit's alphabet and at most {memories[0]} levels, but is "
                 f"{start!r}."
             )
-        learners = {size: list(self.learners(size, dataset)) for size in memories}
+        # On short data the best model of a size may leave levels unused, which no prior achieves.
+        halve = len(dataset.folds) > 1 and self.regularization is None and start is None
+        within = {size: _halvings(size) if halve else [size] for size in memories}
+        learners = {
+            size: list(self.learners(size, dataset))
+            for size in sorted(set().union(*within.values()))
+        }
 
-        by_size: dict[int, Fit] = {}
+        by_size: dict[int, Trial] = {}
         with progress("Fitting:") as report, serial_blas():
             search = Search(dataset, self.max_iterations, rng, report)
             try:
-                for size in memories:
-                    by_size[size] = self._cheapest_good(search, learners[size], size)
-                best = min(by_size.values(), key=held_out)
-                fit = next(each for each in by_size.values() if shortfall(each, best) <= EVIDENCE)
-                search.finish(fit)
+                trials = {}
+                for size, kinds in learners.items():
+                    trials[size] = self._cheapest_good(search, kinds, size)
+                    if size in within:
+                        by_size[size] = min(
+                            map(trials.__getitem__, within[size]), key=Trial.surprise
+                        )
+                best = min(by_size.values(), key=Trial.surprise)
+                size = next(size for size in memories if not by_size[size].is_worse_than(best))
+                fit = search.finished(by_size[size])
             except KeyboardInterrupt:
                 if search.leader is None:
                     raise
-                result = _result(search, search.leader, by_size, "interrupted")
+                result = _result(search, search.leader, memories[0], by_size, "interrupted")
                 raise FitInterrupted(result) from None
         reason = "converged" if fit.converged else "overfitting"
         limited = fit.iterations >= self.max_iterations
-        return _result(search, fit, by_size, "max_iterations" if limited else reason)
+        return _result(search, fit, size, by_size, "max_iterations" if limited else reason)
 
-    def _cheapest_good(self, search: Search, learners: list[Learner[Corpus]], size: int) -> Fit:
+    def _cheapest_good(self, search: Search, learners: list[Learner[Corpus]], size: int) -> Trial:
         """Try the learners in turn, for as long as each is clearly better than the last."""
-        corpus, rng = search.dataset.training, search.rng
-        guesses = self.guesses(corpus, size) if self.restarts > bool(self.start) else []
+        corpora, tune = (
+            [fold.training for fold in search.dataset.folds],
+            self.regularization is None,
+        )
+        guesses = [
+            self.guesses(each, size) if self.restarts > bool(self.start) else [] for each in corpora
+        ]
 
-        def best_of(
-            learner: Learner[Corpus], warm: Model | None, count: int, strength: float, patience: int
-        ) -> Fit:
-            points = [learner.from_model(warm, rng)] if warm else []
-            points += learner.starts(guesses, corpus, count - len(points), rng)
-            runners = [Candidate(learner, point, strength) for point in points]
-            return search.best_of(runners, patience=patience, tune=self.regularization is None)
+        def runners(learner: Learner[Corpus], last: Trial | None) -> Iterator[list[Fit]]:
+            strength = last.strength if last else self.regularization
+            for fold, corpus in enumerate(corpora):
+                warm = search.model(last.fits[fold]) if last else self.start
+                points = [learner.from_model(warm, search.rng)] if warm else []
+                count = (self.restarts // 2 if last else self.restarts) - len(points)
+                points += learner.starts(guesses[fold], corpus, count, search.rng)
+                yield [
+                    Candidate(learner, point, USUAL_STRENGTH if strength is None else strength)
+                    for point in points
+                ]
 
-        strength = USUAL_STRENGTH if self.regularization is None else self.regularization
-        best = best_of(learners[0], self.start, self.restarts, strength, self.patience)
+        best = search.best_of(runners(learners[0], None), patience=self.patience, tune=tune)
         for learner in learners[1:]:
-            rival = best_of(learner, search.model(best), self.restarts // 2, best.strength, 0)
-            if shortfall(best, rival) <= EVIDENCE:
+            rival = search.best_of(runners(learner, best), patience=0, tune=tune)
+            if not best.is_worse_than(rival):
                 break
             best = rival
         return best
 
 
-def _result(search: Search, fit: Fit, by_size: dict[int, Fit], reason: str) -> FitResult[Any]:
-    def bits(each: Fit) -> Estimate:
-        return Estimate(np.nan) if each.scores is None else mean_bits(each.scores)
+def _halvings(size: int) -> list[int]:
+    return [size, *(2**bits for bits in range(1, (size - 1).bit_length()))]
 
+
+def _result(
+    search: Search, fit: Fit, size: int, by_size: dict[int, Trial], reason: str
+) -> FitResult[Any]:
     return FitResult(
-        model=search.model(fit),
+        model=with_spare_levels(search.model(fit), size),
         iterations=fit.iterations,
         stop_reason=reason,
         learning_curve=np.array(fit.curve),
-        held_out=bits(fit),
-        held_out_by_size={size: bits(each) for size, each in by_size.items()},
+        held_out=mean_bits(search.best.scores) if search.best else Estimate(np.nan),
+        held_out_by_size={size: mean_bits(trial.scores) for size, trial in by_size.items()},
         regularization=fit.strength,
     )

@@ -8,7 +8,6 @@ from typing import Generic
 import numpy as np
 
 from qcircsim.learning.learner import Learner, Lesson, Parameters
-from qcircsim.support.arguments import Array
 from qcircsim.support.threads import thread_map
 
 FIRST_HEAT = 20
@@ -27,18 +26,15 @@ class Candidate(Generic[Lesson]):
     Attributes:
         strength: Of its prior.
         curve: Its loss at its start, and after each iteration since.
-        checkpoints: Itself at earlier iterations.
-        scores: Its log-probabilities of the held-out symbols, once it has been tested.
+        checkpoints: Itself after a few numbers of iterations.
     """
 
     learner: Learner[Lesson]
     point: Parameters
     strength: float
     curve: list[float] = field(default_factory=list)
-    checkpoints: tuple["Candidate[Lesson]", ...] = ()
+    checkpoints: dict[int, "Candidate[Lesson]"] = field(default_factory=dict)
     converged: bool = False
-    stopped_early: bool = False
-    scores: Array | None = None
 
     @property
     def loss(self) -> float:
@@ -47,10 +43,6 @@ class Candidate(Generic[Lesson]):
     @property
     def iterations(self) -> int:
         return max(len(self.curve) - 1, 0)
-
-    @property
-    def held_out(self) -> float:
-        return np.inf if self.scores is None else -float(self.scores.mean())
 
 
 @dataclass
@@ -98,14 +90,17 @@ class Race(Generic[Lesson]):
         """Until the candidate converges, or has had ``limit`` iterations in all."""
         losses: list[float] = []
         earlier = candidate.curve[:-1]
+        # With many parameters, small gains go on for long and only fit the noise.
+        tolerance = self.tolerance * max(1, np.sqrt(candidate.point[0].nbytes / 256))
 
         def observe(point: Parameters, loss: float) -> bool:
             losses.append(float(loss))
             candidate.point, candidate.curve = point, earlier + losses
             if len(losses) > 1 and candidate.iterations in CHECKPOINTS:
-                candidate.checkpoints += (replace(candidate, checkpoints=(), stopped_early=True),)
+                now = {candidate.iterations: replace(candidate, checkpoints={})}
+                candidate.checkpoints = candidate.checkpoints | now
             self.report(candidate)
-            settled = len(losses) > WINDOW and losses[-1 - WINDOW] - loss < self.tolerance
+            settled = len(losses) > WINDOW and losses[-1 - WINDOW] - loss < tolerance
             return not settled and candidate.iterations < limit
 
         candidate.learner.descend(candidate.point, self.lesson, candidate.strength, observe)

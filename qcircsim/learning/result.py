@@ -19,7 +19,7 @@ class FitResult(Generic[SameKind]):
             iterations predicted the held-out data worse.
         learning_curve: Its loss in nats per symbol, prior included, at its start and after each
             iteration. It may jump where the prior changes, or the held-out data joins.
-        held_out: Bits per symbol on the held-out fifth, before the model learned from that too.
+        held_out: Bits per symbol on held-out data, before the model learned from that too.
         held_out_by_size: The same for each memory size that was tried.
         regularization: The prior's strength, in observations per memory level.
     """

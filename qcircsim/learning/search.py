@@ -1,4 +1,4 @@
-"""Choosing among priors, stopping times and kinds of model by what predicts held-out data."""
+"""Choosing a prior and a stopping time by what predicts held-out data."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -9,96 +9,127 @@ import numpy as np
 from qcircsim.exact.likelihood import encoded_scores
 from qcircsim.learning.corpus import Corpus
 from qcircsim.learning.dataset import Dataset
-from qcircsim.learning.race import POLISH, Candidate, Race
+from qcircsim.learning.race import CHECKPOINTS, POLISH, Candidate, Race
 from qcircsim.metrics.prediction import mean_bits
 from qcircsim.models.model import Model
+from qcircsim.support.arguments import Array
+from qcircsim.support.threads import thread_map
 
 Fit: TypeAlias = Candidate[Corpus]
 
-USUAL_STRENGTH, WEAKEST, STRONGEST = 0.3, 0.03, 3000.0
-# A costlier model, or an earlier stop, must predict better by this many standard errors.
-EVIDENCE = 1.0
+USUAL_STRENGTH = 0.3
+STRENGTHS = (0.03, USUAL_STRENGTH, 3.0, 10.0, 30.0, 100.0, 300.0, 3000.0)
+# A cheaper model is as good if it trails by less than a standard error and than this share.
+SMALL_GAP = 0.003
+# An early stop must gain this many nats on the held-out data.
+EARLY_GAIN = 2.0
 # Tolerances in nats over all the data, for the search and for the result.
-ROUGH, FINE = 0.1, 0.005
+ROUGH, FINE = 0.1, 0.01
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One fit for each fold of the data, and their log-probabilities of the held-out symbols."""
+
+    fits: list[Fit]
+    scores: Array
+    stopped_early: bool = False
+
+    @property
+    def strength(self) -> float:
+        return self.fits[0].strength
+
+    def surprise(self) -> float:
+        return -float(self.scores.sum())
+
+    def is_worse_than(self, rival: "Trial") -> bool:
+        if np.isinf(self.surprise() + rival.surprise()):
+            return self.surprise() > rival.surprise()
+        gap = mean_bits(self.scores - rival.scores)
+        return gap > max(min(gap.standard_error, SMALL_GAP * mean_bits(rival.scores)), 1e-6)
 
 
 @dataclass
 class Search:
-    """``leader`` is always the best candidate so far, so that an interruption loses little."""
+    """``leader`` and ``best`` are the best so far, so that an interruption loses little."""
 
     dataset: Dataset
     max_iterations: int
     rng: np.random.Generator
     report: Callable[..., None]
     leader: Fit | None = None
+    best: Trial | None = None
 
-    def best_of(self, runners: Iterable[Fit], *, patience: int, tune: bool) -> Fit:
-        """The best optimum. With ``tune``, its prior and stopping time are chosen too."""
-        race = self._race(self.dataset.training, ROUGH)
-        winner = race.winner(runners)
-        best = self._tested(race.explore(winner, patience, self.rng))
+    def best_of(self, runners: Iterable[list[Fit]], *, patience: int, tune: bool) -> Trial:
+        """Race each fold's runners, of which the first is the best informed.
+
+        With ``tune``, the prior and the stopping time are chosen too.
+        """
+        races = [self._race(fold.training, ROUGH) for fold in self.dataset.folds]
+        informed, winners, explored = [], [], []
+        for race, field in zip(races, runners, strict=True):
+            informed.append(field[0])
+            winners.append(race.winner(field))
+            explored.append(race.explore(winners[-1], patience, self.rng))
+        trial = self._tested(explored)
         if not tune:
-            return best
-        best = self._with_best_strength(best, race)
-        early = min(map(self._tested, winner.checkpoints), key=held_out, default=best)
-        return early if shortfall(best, early) > EVIDENCE else best
+            return trial
+        trial = self._with_best_strength(trial, races)
+        stops = [
+            self._tested([fit.checkpoints.get(stop, fit) for fit in fits], stopped_early=True)
+            for fits in (informed, winners)
+            for stop in CHECKPOINTS
+            if any(stop in fit.checkpoints for fit in fits)
+        ]
+        early = min(stops, key=Trial.surprise, default=trial)
+        return early if early.surprise() < trial.surprise() - EARLY_GAIN else trial
 
-    def finish(self, candidate: Fit) -> None:
-        """Learn from all the data. One that was stopped early gets only a few more iterations."""
-        self.leader, limit = candidate, self.max_iterations
-        if candidate.stopped_early:
-            limit = min(limit, candidate.iterations + candidate.iterations // 2)
-        self._race(self.dataset.whole, FINE).train(candidate, limit)
+    def finished(self, trial: Trial) -> Fit:
+        """Learn from all the data. A fit that stopped early gets only a few more iterations."""
+        self.leader, self.best = trial.fits[0], trial
+        race = self._race(self.dataset.whole, FINE)
 
-    def model(self, candidate: Fit) -> Model:
-        model = candidate.learner.model(candidate.point, self.dataset.alphabet)
+        def finish(fit: Fit) -> None:
+            limit = fit.iterations * 3 // 2 if trial.stopped_early else self.max_iterations
+            race.train(fit, min(limit, self.max_iterations))
+
+        thread_map(finish, trial.fits)
+        return min(trial.fits, key=lambda fit: fit.loss)
+
+    def model(self, fit: Fit) -> Model:
+        model = fit.learner.model(fit.point, self.dataset.alphabet)
         return model.starting_from(None) if self.dataset.stationary else model
 
     def _race(self, corpus: Corpus, nats: float) -> Race[Corpus]:
         # Gains that are tiny for each symbol are not worth having, however long the data.
-        tolerance = nats / min(corpus.size, 100_000)
-        return Race(corpus, tolerance, self.max_iterations, self._observe)
+        return Race(corpus, nats / min(corpus.size, 100_000), self.max_iterations, self._observe)
 
-    def _observe(self, candidate: Fit) -> None:
-        if self.leader is None or (
-            self.leader.scores is None and candidate.loss < self.leader.loss
-        ):
-            self.leader = candidate
+    def _observe(self, fit: Fit) -> None:
+        if self.leader is None or (self.best is None and fit.loss < self.leader.loss):
+            self.leader = fit
         self.report(detail=f"{self.leader.loss / np.log(2):.5f} bits per symbol")
 
-    def _with_best_strength(self, first: Fit, race: Race[Corpus]) -> Fit:
-        """Follow the optimum to stronger priors, and then to weaker ones, until they hurt."""
-        best = first
-        for factor in (10, 0.1):
+    def _with_best_strength(self, first: Trial, races: list[Race[Corpus]]) -> Trial:
+        """Follow the optimum to stronger priors, or else to weaker ones, until they hurt."""
+        best, place = first, STRENGTHS.index(first.strength)
+        for ladder in (STRENGTHS[place + 1 :], STRENGTHS[:place][::-1]):
             last = first
-            while WEAKEST <= (strength := float(f"{last.strength * factor:.6g}")) <= STRONGEST:
-                last = replace(last, strength=strength, converged=False, scores=None)
-                self._tested(race.advance(last, POLISH // 2))
-                best = min(best, last, key=held_out)
-                if shortfall(last, best) > EVIDENCE:
+            for strength in ladder:
+                fits = [replace(fit, strength=strength, converged=False) for fit in last.fits]
+                last = self._tested(
+                    [race.advance(fit, POLISH // 3) for race, fit in zip(races, fits, strict=True)]
+                )
+                best = min(best, last, key=Trial.surprise)
+                if last.is_worse_than(best):
                     break
             if best is not first:
                 break
         return best
 
-    def _tested(self, candidate: Fit) -> Fit:
-        candidate.scores = encoded_scores(self.model(candidate), self.dataset.held_out)
-        if self.leader is None or candidate.held_out < self.leader.held_out:
-            self.leader = candidate
-        return candidate
-
-
-def held_out(candidate: Fit) -> float:
-    return candidate.held_out
-
-
-def shortfall(candidate: Fit, rival: Fit) -> float:
-    """By how many standard errors the candidate predicts the held-out data worse than its rival."""
-    if (
-        candidate.scores is None
-        or rival.scores is None
-        or np.isinf(candidate.held_out + rival.held_out)
-    ):
-        return np.inf if candidate.held_out > rival.held_out else 0.0
-    gap = mean_bits(candidate.scores - rival.scores)
-    return gap / max(gap.standard_error, 1e-6)
+    def _tested(self, fits: list[Fit], *, stopped_early: bool = False) -> Trial:
+        pairs = zip(fits, self.dataset.folds, strict=True)
+        scores = [encoded_scores(self.model(fit), fold.held_out) for fit, fold in pairs]
+        trial = Trial(fits, np.concatenate(scores), stopped_early)
+        if self.best is None or trial.surprise() < self.best.surprise():
+            self.leader, self.best = fits[0], trial
+        return trial

@@ -45,3 +45,7 @@ TIME_PIECES = Limit("smooth pieces", 2**17, "Use a shorter time, or smoother fun
 STIFFNESS = Limit("times its fastest time scale", 10**12, "Round-off would swamp the result.")
 RESULT = Limit("numbers in its result", 2**27, "Keep fewer times, trajectories or draws.")
 DENSE_METRIC = Limit("dimensions", 4096, 'Use metric="diagonal", without the walk.')
+NOISY_LEVELS = Limit("memory levels", 32, "Compress the model first.")
+RESULT_FILE = Limit("bytes, unpacked", 2**33, "Save the runs separately.")
+SIMILARITY = Limit("matrix entries", 2**22, "Give an HMM in place of its quantization.")
+PHASE_SEARCH = Limit("states", 64, "Compress the HMM first.")

@@ -1,5 +1,6 @@
 """The catalogue of processes."""
 
+from qcircsim.processes.continuous import ion_channel, resonance_fluorescence
 from qcircsim.processes.names import CATALOGUE, from_name
 from qcircsim.processes.random import random_hmm, random_quantum, random_unifilar
 from qcircsim.processes.textbook import (
@@ -20,6 +21,7 @@ __all__ = [
     "even",
     "from_name",
     "golden_mean",
+    "ion_channel",
     "ising",
     "markov_chain",
     "nemo",
@@ -28,5 +30,6 @@ __all__ = [
     "random_quantum",
     "random_unifilar",
     "renewal",
+    "resonance_fluorescence",
     "simple_nonunifilar_source",
 ]

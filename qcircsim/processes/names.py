@@ -9,7 +9,7 @@ import numpy as np
 
 from qcircsim.models.hmm import HMM
 from qcircsim.models.model import Model
-from qcircsim.processes import random, textbook
+from qcircsim.processes import continuous, random, textbook
 from qcircsim.support.errors import InputError
 
 
@@ -43,6 +43,8 @@ CATALOGUE: dict[str, Callable[..., Model]] = {
     "ising": textbook.ising,
     "markov_chain": _binary_markov_chain,
     "simple_nonunifilar_source": textbook.simple_nonunifilar_source,
+    "resonance_fluorescence": continuous.resonance_fluorescence,
+    "ion_channel": continuous.ion_channel,
     "random_hmm": _seeded(random.random_hmm),
     "random_unifilar": _seeded(random.random_unifilar),
     "random_quantum": _seeded(random.random_quantum),

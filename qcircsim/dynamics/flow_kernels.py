@@ -1,0 +1,180 @@
+"""Compiled solvers of y' = A(t) y, where A is a sparse matrix or a polynomial of them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from qcircsim.support.arguments import Array
+from qcircsim.support.jit import kernel
+
+MAX_TERMS = 96
+
+
+class Blocks(NamedTuple):
+    """A `MatrixPolynomial` as plain arrays."""
+
+    indptr: Array
+    indices: Array
+    values: Array
+    degree: int
+    center: float
+    radius: float
+
+
+class Flow(NamedTuple):
+    """How to solve one equation: leap by the exponentials that fit, then sum Taylor series.
+
+    Attributes:
+        rungs: exp(A t) for each of ``lengths``, which halve. There may be none.
+        max_step: The longest step of one Taylor series.
+        precision: The size of the terms at which a series stops, relative to the state.
+        slack: Times closer than this are equal.
+    """
+
+    generator: Blocks
+    rungs: Array
+    lengths: Array
+    max_step: float
+    precision: float
+    slack: float
+
+
+@kernel
+def follow(flow: Flow, start: Array, times: Array) -> Array:
+    """The solution at each time, from ``start`` at the first."""
+    path = np.empty((len(times), len(start)), start.dtype)
+    state, (terms, powers) = start.copy(), workspace(flow, start)
+    for index in range(len(times)):
+        advance(flow, state, times[max(index - 1, 0)], times[index], 0.0, terms, powers)
+        for level in range(len(state)):
+            path[index, level] = state[level]
+    return path
+
+
+@kernel
+def workspace(flow: Flow, state: Array) -> tuple[Array, Array]:
+    terms = np.empty((MAX_TERMS, len(state)), state.dtype)
+    return terms, np.empty((flow.generator.degree + 1) * len(state), state.dtype)
+
+
+@kernel
+def advance(
+    flow: Flow, state: Array, time: float, end: float, floor: float, terms: Array, powers: Array
+) -> float:
+    """Carry ``state`` to ``end``, or return the earlier time at which |state|^2 is ``floor``."""
+    size, rungs, lengths = len(state), flow.rungs, flow.lengths
+    for rung in range(len(lengths)):
+        if lengths[rung] > end - time + flow.slack:
+            continue
+        weight = 0.0
+        for row in range(size):
+            total = rungs[rung, row, 0] * 0
+            for column in range(size):
+                total += rungs[rung, row, column] * state[column]
+            powers[row] = total
+            weight += total.real**2 + total.imag**2
+        if weight >= floor:
+            time += lengths[rung]
+            for row in range(size):
+                state[row] = powers[row]
+        if end - time <= flow.slack:
+            return np.inf
+    while end - time > flow.slack:
+        step = min(time + flow.max_step, end) - time
+        weight = squared_norm(state)
+        count = _expand(
+            flow.generator, state, time, step, flow.precision**2 * weight, terms, powers
+        )
+        remaining = _evaluate(terms, count, 1.0, state)
+        if remaining < floor:
+            fraction = _crossing(terms, count, weight, remaining, floor, flow.precision, state)
+            return time + fraction * step
+        time += step
+    return np.inf
+
+
+@kernel
+def squared_norm(vector: Array) -> float:
+    total = 0.0
+    for index in range(len(vector)):
+        total += vector[index].real ** 2 + vector[index].imag ** 2
+    return total
+
+
+@kernel
+def multiply(matrix: Blocks, vector: Array, factor: float, out: Array) -> float:
+    """Set ``out`` to ``factor`` times the product, and return its squared norm."""
+    indptr, indices, values, weight = matrix.indptr, matrix.indices, matrix.values, 0.0
+    for row in range(len(out)):
+        total = vector[0] * 0
+        for entry in range(indptr[row], indptr[row + 1]):
+            total += values[entry] * vector[indices[entry]]
+        total *= factor
+        out[row] = total
+        weight += total.real**2 + total.imag**2
+    return weight
+
+
+@kernel
+def _expand(
+    matrix: Blocks, state: Array, time: float, step: float, tiny: float, terms: Array, powers: Array
+) -> int:
+    """Write the series of y(time + u step) in u, down to squared norms of ``tiny``.
+
+    ``powers`` holds the current term of each series s^j y, which block j of the matrix acts on.
+    """
+    size, degree = len(state), matrix.degree
+    origin, slope = (time - matrix.center) / matrix.radius, step / matrix.radius
+    for level in range(size):
+        terms[0, level] = state[level]
+    powers.fill(0)
+    quiet = 0
+    for order in range(1, MAX_TERMS):
+        if degree:
+            for level in range(size):
+                current = terms[order - 1, level]
+                for place in range(level, len(powers), size):
+                    current, powers[place] = origin * current + slope * powers[place], current
+        weight = multiply(
+            matrix, powers if degree else terms[order - 1], step / order, terms[order]
+        )
+        # A term draws on degree + 1 earlier ones, so the series ends when that many are small.
+        quiet = quiet + 1 if weight <= tiny else 0
+        if quiet > degree:
+            return order + 1
+    return MAX_TERMS
+
+
+@kernel
+def _evaluate(terms: Array, count: int, fraction: float, out: Array) -> float:
+    """Sum the series at ``fraction`` of its step, and return the squared norm."""
+    out.fill(0)
+    power = 1.0
+    for order in range(count):
+        for level in range(len(out)):
+            out[level] += power * terms[order, level]
+        power *= fraction
+    return squared_norm(out)
+
+
+@kernel
+def _crossing(
+    terms: Array, count: int, first: float, last: float, floor: float, precision: float, out: Array
+) -> float:
+    """Where the squared norm, which falls from ``first`` to ``last``, equals ``floor``.
+
+    This is the Illinois method on its logarithm, which is nearly linear.
+    """
+    older, newer, guess = 0.0, 1.0, 1.0
+    older_excess, newer_excess = np.log(first / floor), np.log(last / floor)
+    for _ in range(64):
+        guess = newer - newer_excess * (newer - older) / (newer_excess - older_excess)
+        excess = np.log(_evaluate(terms, count, guess, out) / floor)
+        if abs(excess) <= max(precision, 1e-15):
+            break
+        if excess * newer_excess < 0:
+            older, older_excess = newer, newer_excess
+        else:
+            older_excess /= 2
+        newer, newer_excess = guess, excess
+    return guess

@@ -1,0 +1,145 @@
+"""Choosing how to solve y' = A(t) y: by exponentials, by Taylor series, or implicitly.
+
+The costs are rough nanoseconds. They only choose between methods that all meet the tolerance.
+"""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import scipy.integrate
+import scipy.linalg
+
+from qcircsim.dynamics.flow_kernels import Blocks, Flow, follow
+from qcircsim.dynamics.pieces import MatrixPolynomial
+from qcircsim.support import limits
+from qcircsim.support.arguments import Array
+from qcircsim.support.errors import ConvergenceError
+
+# |A| times the step. Longer Taylor steps need fewer terms in all, but lose e^reach to round-off.
+TAYLOR_REACH = 6.0
+LOWEST_RUNG_REACH = 1.0
+TERMS_PER_STEP = 15
+MAX_LADDER_ENTRIES = 2**26
+TYPICAL_IMPLICIT_STEPS = 1000
+# An implicit method has to resolve oscillations until they die, so they must die soon.
+MAX_IMPLICIT_QUALITY = 100
+NANOSECONDS_PER_REPORT = 2e8
+
+Report = Callable[..., None]
+
+
+def solve(
+    generator: MatrixPolynomial, start: Array, times: Array, tolerance: float, report: Report
+) -> Array:
+    """The solution at each time, from ``start`` at the first. ``report`` gets the time covered."""
+    limits.STIFFNESS.check("The time span", generator.norm * (times[-1] - times[0]))
+    cost = _taylor_cost(generator, times)
+    if _ladder_cost(generator, times, 1) > cost and _is_stiff(generator, times):
+        method = {"method": "Radau", "jac": lambda time, _: generator.at(time)}
+        return integrate(generator.apply, start, times, tolerance, report, **method)
+    flow = plan_flow(generator, times, tolerance)
+    parts = 1 if len(flow.rungs) else int(cost / NANOSECONDS_PER_REPORT) + 1
+    if parts == 1:
+        report(times[-1] - times[0])
+        return follow(flow, start, times)
+    # Long work is done in parts, so that it shows progress and can be interrupted.
+    path = np.empty((len(times), len(start)), start.dtype)
+    edges = np.linspace(times[0], times[-1], parts + 1)
+    for begin, end in pairwise(edges):
+        inside = (begin <= times) & (times <= end)
+        part = follow(flow, start, np.concatenate([[begin], times[inside], [end]]))
+        path[inside], start = part[1:-1], part[-1]
+        report(end - begin)
+    return path
+
+
+def integrate(
+    rate: Callable[[float, Array], Array],
+    start: Array,
+    times: Array,
+    tolerance: float,
+    report: Report,
+    **method: Any,
+) -> Array:
+    """Like `solve`, by one of SciPy's methods."""
+    reached = times[0]
+
+    def reporting_rate(time: float, state: Array) -> Array:
+        nonlocal reached
+        if time > reached + (times[-1] - times[0]) / 100:
+            report(time - reached)
+            reached = time
+        return rate(time, state)
+
+    # SciPy bounds the root mean square error of one step, and not the norm of the whole error.
+    local = max(tolerance / (10 * np.sqrt(len(start))), 3e-14)
+    solution = scipy.integrate.solve_ivp(
+        reporting_rate, times[[0, -1]], start, t_eval=times, rtol=local, atol=local, **method
+    )
+    if not solution.success:
+        raise ConvergenceError(f"The integration failed: {solution.message}")
+    return solution.y.T
+
+
+def plan_flow(generator: MatrixPolynomial, times: Array, tolerance: float, runs: int = 1) -> Flow:
+    """The cheaper explicit method, for ``runs`` solutions over the same times."""
+    span, gaps = times[-1] - times[0], np.diff(times)
+    slack = 4 * float(np.spacing(np.abs(times[[0, -1]]).max()))
+    limits.STIFFNESS.check("The time span", generator.norm * span)
+    rungs = np.empty((0, generator.size, generator.size), generator.blocks.dtype)
+    lengths, max_step = np.empty(0), TAYLOR_REACH / max(generator.norm, 1 / span)
+    if _ladder_cost(generator, times, runs) < runs * _taylor_cost(generator, times):
+        # The gaps of an even grid differ by round-off, which must not add up.
+        longest = span / len(gaps) if np.ptp(gaps) <= slack else gaps.max()
+        lengths = longest / 2.0 ** np.arange(_rung_count(generator, times))
+        rungs = _ladder(generator.blocks.toarray(), lengths)
+        steps = float(len(times))
+    else:
+        max_step = min(max_step, generator.radius) if generator.degree else max_step
+        steps = span / max_step + len(times)
+        limits.TIME_STEPS.check("The evolution", steps)
+    precision = max(tolerance / steps, 1e-17)
+    return Flow(plain_blocks(generator), rungs, lengths, float(max_step), float(precision), slack)
+
+
+def plain_blocks(matrix: MatrixPolynomial) -> Blocks:
+    """Unsigned indices spare numba its checks for negative ones."""
+    blocks = matrix.blocks
+    indptr, indices = blocks.indptr.astype(np.uint32), blocks.indices.astype(np.uint32)
+    return Blocks(
+        indptr, indices, blocks.data, matrix.degree, float(matrix.center), float(matrix.radius)
+    )
+
+
+def _ladder(matrix: Array, lengths: Array) -> Array:
+    rungs = np.empty((len(lengths), *matrix.shape), matrix.dtype)
+    rungs[-1] = scipy.linalg.expm(matrix * lengths[-1])
+    for rung in range(len(rungs) - 1, 0, -1):
+        np.matmul(rungs[rung], rungs[rung], out=rungs[rung - 1])
+    return rungs
+
+
+def _rung_count(generator: MatrixPolynomial, times: Array) -> int:
+    reach = generator.norm * np.diff(times).max() / LOWEST_RUNG_REACH
+    return 1 + int(np.ceil(np.log2(max(reach, 1))))
+
+
+def _ladder_cost(generator: MatrixPolynomial, times: Array, runs: int) -> float:
+    size, rungs = generator.size, _rung_count(generator, times)
+    if generator.degree or rungs * size**2 > MAX_LADDER_ENTRIES:
+        return np.inf
+    return 3e4 + (8 + rungs) * size**3 / 20 + runs * (len(times) + rungs) * size**2 / 2
+
+
+def _taylor_cost(generator: MatrixPolynomial, times: Array) -> float:
+    steps = generator.norm * (times[-1] - times[0]) / TAYLOR_REACH + len(times)
+    return steps * TERMS_PER_STEP * (20 + generator.blocks.nnz + generator.blocks.shape[1])
+
+
+def _is_stiff(generator: MatrixPolynomial, times: Array) -> bool:
+    implicit_cost = TYPICAL_IMPLICIT_STEPS * (3e5 + 200 * generator.blocks.nnz)
+    damping = np.abs(generator.blocks.diagonal().real).max()
+    is_damped = generator.norm < MAX_IMPLICIT_QUALITY * damping
+    return is_damped and _taylor_cost(generator, times) > implicit_cost

@@ -1,0 +1,79 @@
+"""The compiled loop of quantum-jump trajectories."""
+
+import numpy as np
+
+from qcircsim.dynamics.flow_kernels import Blocks, Flow, advance, multiply, squared_norm, workspace
+from qcircsim.support.arguments import Array
+from qcircsim.support.jit import kernel
+
+
+@kernel
+def unravel(
+    flow: Flow,
+    jumps: Blocks,
+    times: Array,
+    states: Array,
+    floors: Array,
+    rng: np.random.Generator,
+    path: Array,
+    first: int,
+    room: int,
+) -> Array:
+    """Carry each state over ``times``, and return rows of (trajectory, time, channel).
+
+    A state decays under the drift, and jumps when its squared norm reaches its floor. ``states``
+    and ``floors`` are updated, and ``path[index, first + row]`` gets the unit state at each time
+    after the first. It gives up once the record has more than ``room`` numbers.
+    """
+    size = states.shape[1]
+    terms, powers = workspace(flow, states[0])
+    images = np.empty(len(jumps.indptr) - 1, states.dtype)
+    events = [0.0 for _ in range(0)]
+    for row in range(len(states)):
+        state, floor = states[row], floors[row]
+        for index in range(len(times) - 1):
+            time, end = times[index], times[index + 1]
+            while True:
+                time = advance(flow, state, time, end, floor, terms, powers)
+                if time == np.inf:
+                    break
+                channel = _jump(jumps, state, time, rng.random(), powers, images)
+                floor = rng.random()
+                if channel >= 0:
+                    events.append(first + row)
+                    events.append(time)
+                    events.append(channel)
+                if len(events) > room:
+                    return np.array(events)
+            scale = 1 / np.sqrt(squared_norm(state))
+            for level in range(size):
+                path[index, first + row, level] = scale * state[level]
+        floors[row] = floor
+    return np.array(events)
+
+
+@kernel
+def _jump(
+    jumps: Blocks, state: Array, time: float, draw: float, powers: Array, images: Array
+) -> int:
+    """Apply a jump operator, chosen by its rate, and renormalize. Return its index.
+
+    It is -1 if none can act, so that only round-off has lowered the norm.
+    """
+    size, power = len(state), 1.0
+    for block in range(jumps.degree + 1):
+        for level in range(size):
+            powers[block * size + level] = power * state[level]
+        power *= (time - jumps.center) / jumps.radius
+    remaining = draw * multiply(jumps, powers, 1.0, images)
+    channel, chosen = -1, state
+    for candidate in range(len(images) // size):
+        image = images[candidate * size : (candidate + 1) * size]
+        rate = squared_norm(image)
+        if remaining >= 0 and rate > 0:
+            channel, chosen = candidate, image
+            remaining -= rate
+    scale = 1 / np.sqrt(squared_norm(chosen))
+    for level in range(size):
+        state[level] = scale * chosen[level]
+    return channel

@@ -1,0 +1,114 @@
+"""Linear maps of density matrices, as sparse matrices that act on their rows laid end to end.
+
+A Hermitian matrix is determined by the real matrix Re + Im, whose symmetric and antisymmetric
+halves are its two parts. In those coordinates a master equation is real, and four times cheaper.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+import scipy.sparse
+
+from qcircsim.dynamics.operators import Matrix, nonzeros
+from qcircsim.support import limits
+from qcircsim.support.arguments import Array
+
+# The pair (A, B) stands for rho -> A rho B^dagger.
+Sandwich: TypeAlias = tuple[Matrix, Matrix]
+
+
+@dataclass(frozen=True, eq=False)
+class Operators:
+    """A system's operators at one time."""
+
+    hamiltonian: Matrix
+    jumps: tuple[Matrix, ...]
+
+    @cached_property
+    def drift(self) -> Matrix:
+        """K = -iH - sum L^dagger L / 2, which generates the evolution between jumps."""
+        return sum((jump.conj().T @ jump * -0.5 for jump in self.jumps), -1j * self.hamiltonian)
+
+    @property
+    def sandwiches(self) -> list[Sandwich]:
+        """The terms of the Lindblad equation: K rho + rho K^dagger + sum L rho L^dagger."""
+        return [*two_sided(self.drift), *((jump, jump) for jump in self.jumps)]
+
+
+def two_sided(matrix: Matrix) -> list[Sandwich]:
+    """The terms of rho -> A rho + rho A^dagger."""
+    size = matrix.shape[0]
+    identity = scipy.sparse.eye_array(size) if scipy.sparse.issparse(matrix) else np.eye(size)
+    return [(matrix, identity), (identity, matrix)]
+
+
+def entry_count(terms: Sequence[Sandwich]) -> int:
+    return sum(nonzeros(left) * nonzeros(right) for left, right in terms)
+
+
+def superoperator(terms: Sequence[Sandwich]) -> Matrix:
+    """The complex matrix of a sum of sandwiches."""
+    return _assemble(*_kronecker_sum(terms), terms[0][0].shape[0])
+
+
+def real_superoperator(terms: Sequence[Sandwich]) -> Matrix:
+    """The matrix, in real coordinates, of a sum that keeps Hermitian matrices Hermitian."""
+    size = terms[0][0].shape[0]
+    # Large energies cancel in the complex sum, before they can swamp the small rates.
+    places, values = _kronecker_sum(terms)
+    row, column = np.divmod(places % size**2, size)
+    transposed = places + (column - row) * (size - 1)
+    parts = _merged([places, transposed], [values.real, values.imag])
+    return _assemble(*parts, size)
+
+
+def to_real(state: Array) -> Array:
+    return (state.real + state.imag).ravel()
+
+
+def states_from_real(vectors: Array, size: int) -> Array:
+    """Density matrices from their real coordinates, with any drift of the trace removed."""
+    matrices = vectors.reshape(*vectors.shape[:-1], size, size)
+    halves = matrices * (0.5 / np.trace(matrices, axis1=-2, axis2=-1))[..., None, None]
+    states = np.empty(halves.shape, complex)
+    np.add(halves, halves.swapaxes(-1, -2), out=states.real)
+    np.subtract(halves, halves.swapaxes(-1, -2), out=states.imag)
+    return states
+
+
+def _kronecker_sum(terms: Sequence[Sandwich]) -> tuple[Array, Array]:
+    """The flat indices and the values of sum kron(A, conj B). SciPy's costs too much per call."""
+    size = terms[0][0].shape[0]
+    limits.SUPEROPERATOR.check("The master equation", max(entry_count(terms), size**2))
+    places, values = [], []
+    for term in terms:
+        (i, j, left), (k, m, right) = map(_entries, term)
+        places.append(np.add.outer((i * size**2 + j) * size, k * size**2 + m).ravel())
+        values.append(np.multiply.outer(left, right.conj()).ravel())
+    return _merged(places, values)
+
+
+def _entries(matrix: Matrix) -> tuple[Array, Array, Array]:
+    if scipy.sparse.issparse(matrix):
+        rows, columns, values = scipy.sparse.find(matrix)
+        return rows.astype(np.int64), columns.astype(np.int64), values
+    rows, columns = matrix.nonzero()
+    return rows, columns, matrix[rows, columns]
+
+
+def _merged(places: list[Array], values: list[Array]) -> tuple[Array, Array]:
+    """The distinct places in order, with the sums of their values, except where those are 0."""
+    joined = np.concatenate(places)
+    order = joined.argsort(kind="stable")
+    starts = np.flatnonzero(np.diff(joined[order], prepend=-1))
+    sums = np.add.reduceat(np.concatenate(values)[order], starts)
+    return joined[order[starts]][sums != 0], sums[sums != 0]
+
+
+def _assemble(places: Array, values: Array, size: int) -> Matrix:
+    rows, columns = np.divmod(places, size**2)
+    starts = np.searchsorted(rows, np.arange(size**2 + 1))
+    return scipy.sparse.csr_array((values, columns, starts), (size**2, size**2))

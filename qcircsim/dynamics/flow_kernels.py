@@ -1,4 +1,4 @@
-"""Compiled solvers of y' = A(t) y, where A is a sparse matrix or a polynomial of them."""
+"""Compiled solvers of y' = A(t) y, where A is a real sparse matrix or a polynomial of them."""
 
 from typing import NamedTuple
 
@@ -42,10 +42,12 @@ class Flow(NamedTuple):
 @kernel
 def follow(flow: Flow, start: Array, times: Array) -> Array:
     """The solution at each time, from ``start`` at the first."""
-    path = np.empty((len(times), len(start)), start.dtype)
+    path = np.empty((len(times), len(start)))
     state, (terms, powers) = start.copy(), workspace(flow, start)
     for index in range(len(times)):
-        advance(flow, state, times[max(index - 1, 0)], times[index], 0.0, terms, powers)
+        time, end = times[max(index - 1, 0)], times[index]
+        time += leap(flow.rungs, flow.lengths, state, end - time + flow.slack, 0.0, powers)
+        crawl(flow, state, time, end, 0.0, terms, powers)
         for level in range(len(state)):
             path[index, level] = state[level]
     return path
@@ -53,32 +55,44 @@ def follow(flow: Flow, start: Array, times: Array) -> Array:
 
 @kernel
 def workspace(flow: Flow, state: Array) -> tuple[Array, Array]:
-    terms = np.empty((MAX_TERMS, len(state)), state.dtype)
-    return terms, np.empty((flow.generator.degree + 1) * len(state), state.dtype)
+    terms = np.empty((MAX_TERMS, len(state)))
+    return terms, np.empty((flow.generator.degree + 1) * len(state))
 
 
 @kernel
-def advance(
-    flow: Flow, state: Array, time: float, end: float, floor: float, terms: Array, powers: Array
+def leap(
+    rungs: Array, lengths: Array, state: Array, room: float, floor: float, scratch: Array
 ) -> float:
-    """Carry ``state`` to ``end``, or return the earlier time at which |state|^2 is ``floor``."""
-    size, rungs, lengths = len(state), flow.rungs, flow.lengths
+    """Apply the exponentials that fit in ``room`` and keep |state|^2 above ``floor``.
+
+    Return the time that they cover. This is the hot loop, so it takes no tuple and makes no view.
+    """
+    size, covered = len(state), 0.0
     for rung in range(len(lengths)):
-        if lengths[rung] > end - time + flow.slack:
+        if covered + lengths[rung] > room:
             continue
         weight = 0.0
         for row in range(size):
-            total = rungs[rung, row, 0] * 0
+            total = 0.0
             for column in range(size):
                 total += rungs[rung, row, column] * state[column]
-            powers[row] = total
-            weight += total.real**2 + total.imag**2
+            scratch[row] = total
+            weight += total * total
         if weight >= floor:
-            time += lengths[rung]
+            covered += lengths[rung]
             for row in range(size):
-                state[row] = powers[row]
-        if end - time <= flow.slack:
-            return np.inf
+                state[row] = scratch[row]
+    return covered
+
+
+@kernel
+def crawl(
+    flow: Flow, state: Array, time: float, end: float, floor: float, terms: Array, powers: Array
+) -> float:
+    """Sum Taylor series up to ``end``, and return ``inf``.
+
+    If |state|^2 falls to ``floor`` before, stop there and return that time.
+    """
     while end - time > flow.slack:
         step = min(time + flow.max_step, end) - time
         weight = squared_norm(state)
@@ -97,7 +111,7 @@ def advance(
 def squared_norm(vector: Array) -> float:
     total = 0.0
     for index in range(len(vector)):
-        total += vector[index].real ** 2 + vector[index].imag ** 2
+        total += vector[index] * vector[index]
     return total
 
 
@@ -106,12 +120,12 @@ def multiply(matrix: Blocks, vector: Array, factor: float, out: Array) -> float:
     """Set ``out`` to ``factor`` times the product, and return its squared norm."""
     indptr, indices, values, weight = matrix.indptr, matrix.indices, matrix.values, 0.0
     for row in range(len(out)):
-        total = vector[0] * 0
+        total = 0.0
         for entry in range(indptr[row], indptr[row + 1]):
             total += values[entry] * vector[indices[entry]]
         total *= factor
         out[row] = total
-        weight += total.real**2 + total.imag**2
+        weight += total * total
     return weight
 
 

@@ -19,7 +19,7 @@ from qcircsim.support.errors import ConvergenceError
 
 # |A| times the step. Longer Taylor steps need fewer terms in all, but lose e^reach to round-off.
 TAYLOR_REACH = 6.0
-LOWEST_RUNG_REACH = 1.0
+LOWEST_RUNG_REACH = 2.0
 TERMS_PER_STEP = 15
 MAX_LADDER_ENTRIES = 2**26
 TYPICAL_IMPLICIT_STEPS = 1000
@@ -45,7 +45,7 @@ def solve(
         report(times[-1] - times[0])
         return follow(flow, start, times)
     # Long work is done in parts, so that it shows progress and can be interrupted.
-    path = np.empty((len(times), len(start)), start.dtype)
+    path = np.empty((len(times), len(start)))
     edges = np.linspace(times[0], times[-1], parts + 1)
     for begin, end in pairwise(edges):
         inside = (begin <= times) & (times <= end)
@@ -88,7 +88,7 @@ def plan_flow(generator: MatrixPolynomial, times: Array, tolerance: float, runs:
     span, gaps = times[-1] - times[0], np.diff(times)
     slack = 4 * float(np.spacing(np.abs(times[[0, -1]]).max()))
     limits.STIFFNESS.check("The time span", generator.norm * span)
-    rungs = np.empty((0, generator.size, generator.size), generator.blocks.dtype)
+    rungs = np.empty((0, generator.size, generator.size))
     lengths, max_step = np.empty(0), TAYLOR_REACH / max(generator.norm, 1 / span)
     if _ladder_cost(generator, times, runs) < runs * _taylor_cost(generator, times):
         # The gaps of an even grid differ by round-off, which must not add up.
@@ -114,7 +114,7 @@ def plain_blocks(matrix: MatrixPolynomial) -> Blocks:
 
 
 def _ladder(matrix: Array, lengths: Array) -> Array:
-    rungs = np.empty((len(lengths), *matrix.shape), matrix.dtype)
+    rungs = np.empty((len(lengths), *matrix.shape))
     rungs[-1] = scipy.linalg.expm(matrix * lengths[-1])
     for rung in range(len(rungs) - 1, 0, -1):
         np.matmul(rungs[rung], rungs[rung], out=rungs[rung - 1])
@@ -140,6 +140,6 @@ def _taylor_cost(generator: MatrixPolynomial, times: Array) -> float:
 
 def _is_stiff(generator: MatrixPolynomial, times: Array) -> bool:
     implicit_cost = TYPICAL_IMPLICIT_STEPS * (3e5 + 200 * generator.blocks.nnz)
-    damping = np.abs(generator.blocks.diagonal().real).max()
+    damping = np.abs(generator.blocks.diagonal()).max()
     is_damped = generator.norm < MAX_IMPLICIT_QUALITY * damping
     return is_damped and _taylor_cost(generator, times) > implicit_cost

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from qcircsim.dynamics.flow_kernels import Blocks, Flow, advance, multiply, squared_norm, workspace
+from qcircsim.dynamics.flow_kernels import Blocks, Flow, crawl, leap, multiply, squared_norm, workspace
 from qcircsim.support.arguments import Array
 from qcircsim.support.jit import kernel
 
@@ -25,16 +25,19 @@ def unravel(
     and ``floors`` are updated, and ``path[index, first + row]`` gets the unit state at each time
     after the first. It gives up once the record has more than ``room`` numbers.
     """
-    size = states.shape[1]
+    size, rungs, lengths, slack = states.shape[1], flow.rungs, flow.lengths, flow.slack
     terms, powers = workspace(flow, states[0])
-    images = np.empty(len(jumps.indptr) - 1, states.dtype)
+    images = np.empty(len(jumps.indptr) - 1)
     events = [0.0 for _ in range(0)]
     for row in range(len(states)):
         state, floor = states[row], floors[row]
         for index in range(len(times) - 1):
             time, end = times[index], times[index + 1]
             while True:
-                time = advance(flow, state, time, end, floor, terms, powers)
+                time += leap(rungs, lengths, state, end - time + slack, floor, powers)
+                if end - time <= slack:
+                    break
+                time = crawl(flow, state, time, end, floor, terms, powers)
                 if time == np.inf:
                     break
                 channel = _jump(jumps, state, time, rng.random(), powers, images)

@@ -96,9 +96,9 @@ class _Ensemble:
     ) -> Iterator[Array]:
         yield self.states[None].copy()
         for piece in smooth_pieces(system, times, tolerance):
-            drift = piece.fit(lambda operators: operators.drift)
+            drift = piece.fit(lambda operators: operators.drift).on_pairs()
             flow = plan_flow(drift, piece.grid, piece.tolerance, len(self.states))
-            jumps = plain_blocks(piece.fit(_stacked_jumps))
+            jumps = plain_blocks(piece.fit(_stacked_jumps).on_pairs())
             stride = max(BLOCK_ENTRIES // self.states.size, 1)
             for begin in range(0, len(piece.grid) - 1, stride):
                 path = self._advance(flow, jumps, piece.grid[begin : begin + stride + 1], report)
@@ -117,8 +117,9 @@ class _Ensemble:
 
         def run_batch(batch: int) -> Array:
             rows = slice(batch * BATCH, (batch + 1) * BATCH)
-            states, floors, rng = self.states[rows], self.floors[rows], self.streams[batch]
-            events = unravel(flow, jumps, times, states, floors, rng, path, rows.start, room)
+            states, floors = self.states[rows].view(float), self.floors[rows]
+            rng, out = self.streams[batch], path.view(float)
+            events = unravel(flow, jumps, times, states, floors, rng, out, rows.start, room)
             report((times[-1] - times[0]) * len(states))
             limits.RESULT.check("The jump record", recorded + len(events) * len(self.streams))
             return events
@@ -133,5 +134,5 @@ def _stacked_jumps(operators: Operators) -> Matrix:
     """The jump operators one above another. A closed system gets one that is zero."""
     jumps = operators.jumps or (0 * operators.hamiltonian,)
     if any(map(scipy.sparse.issparse, jumps)):
-        return scipy.sparse.vstack(list(map(scipy.sparse.csr_array, jumps)), dtype=complex)
-    return np.vstack(jumps, dtype=complex)
+        return scipy.sparse.vstack(list(map(scipy.sparse.csr_array, jumps)))
+    return np.vstack(jumps)

@@ -93,7 +93,11 @@ def nonzeros(matrix: Matrix) -> int:
 
 def norm_bound(matrix: Matrix) -> float:
     """The largest absolute row sum, which no eigenvalue exceeds."""
-    return float(abs(matrix).sum(axis=1).max())
+    if not scipy.sparse.issparse(matrix):
+        return float(np.abs(matrix).sum(axis=1).max())
+    # SciPy's own sum would take longer than the whole evolution of a qubit.
+    running = np.concatenate([[0], np.abs(matrix.data).cumsum()])
+    return float(np.diff(running[matrix.indptr]).max())
 
 
 def checked_state(value: OperatorLike, size: int | None = None, name: str = "state") -> Array:
@@ -120,7 +124,7 @@ def as_density(state: Array) -> Array:
 
 def draw_vectors(state: Array, count: int, rng: np.random.Generator) -> Array:
     """``count`` unit vectors, as rows, whose mixture is ``state``."""
-    members = state[None] if state.ndim == 1 else psd_factor(state).T
+    members = state[None] if state.ndim == 1 else psd_factor(state).T.copy()
     weights = np.linalg.norm(members, axis=1) ** 2
     chosen = rng.choice(len(members), count, p=weights / weights.sum())
     return members[chosen] / np.sqrt(weights[chosen, None])

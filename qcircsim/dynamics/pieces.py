@@ -57,6 +57,15 @@ class MatrixPolynomial:
         """A(time) times a vector."""
         return self.blocks @ np.outer(self._powers(time), vector).ravel()
 
+    def on_pairs(self) -> "MatrixPolynomial":
+        """The real matrix that acts alike on a complex vector's ``view(float)``."""
+        real, imag = self.blocks.data.real, self.blocks.data.imag
+        cells = np.stack([real, -imag, imag, real], axis=1).reshape(-1, 2, 2)
+        shape = 2 * self.blocks.shape[0], 2 * self.blocks.shape[1]
+        blocks = scipy.sparse.bsr_array((cells, self.blocks.indices, self.blocks.indptr), shape).tocsr()
+        blocks.eliminate_zeros()
+        return MatrixPolynomial(blocks, 2 * self.size, self.center, self.radius)
+
     def _powers(self, time: float) -> Array:
         return ((time - self.center) / self.radius) ** np.arange(self.degree + 1)
 
@@ -95,7 +104,7 @@ class Piece:
         return [self._through(matrices) for matrices in channels]
 
     def _through(self, matrices: Sequence[Matrix]) -> MatrixPolynomial:
-        values = [scipy.sparse.csr_array(matrix) for matrix in matrices]
+        values = [each.tocsr() if scipy.sparse.issparse(each) else scipy.sparse.csr_array(each) for each in matrices]
         first, (rows, size) = values[0], values[0].shape
         if len(values) == 1:
             return MatrixPolynomial(first, size)

@@ -115,14 +115,18 @@ def _checked_observables(observables: Iterable[OperatorLike] | None, size: int) 
 def _measure(observables: list[Matrix], states: Array, *, mixed: bool) -> Array:
     shape, size = states.shape[: -2 if mixed else -1], states.shape[-1]
     rows = states.reshape(-1, size**2 if mixed else size)
-    values = np.empty((len(observables), len(rows)), complex)
+    real = all(map(is_hermitian, observables))
+    values = np.empty((len(observables), len(rows)), float if real else complex)
     for out, observable in zip(values, observables, strict=True):
         if mixed:
-            out[:] = (observable.T.reshape(1, -1) @ rows.T)[0]
+            traces = (observable.T.reshape(1, -1) @ rows.T)[0]
+            out[:] = traces.real if real else traces
+        elif real:
+            images = np.ascontiguousarray(rows @ observable.T)
+            np.einsum("si,si->s", rows.view(float), images.view(float), out=out)
         else:
-            np.einsum("si,si->s", rows.conj(), rows @ observable.T, out=out)
-    values = values.reshape(len(observables), *shape)
-    return values.real.copy() if all(map(is_hermitian, observables)) else values
+            np.vecdot(rows, rows @ observable.T, out=out)
+    return values.reshape(len(observables), *shape)
 
 
 def _standard_errors(values: Array) -> Array:

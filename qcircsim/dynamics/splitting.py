@@ -116,15 +116,15 @@ def _constant(
 def _varying(
     piece: Piece, prepare: Callable[[Step], Prepared]
 ) -> Callable[[float, float, int], Iterator[Prepared]]:
-    generator = piece.fit(lambda operators: -1j * operators.hamiltonian)
+    generator = piece.fit(lambda operators: -1j * operators.hamiltonian).on_pairs()
     flow = plan_flow(generator, piece.grid, 1e-12)
-    noises, basis = piece.fit_jumps(), np.eye(generator.size, dtype=complex)
+    noises, basis = piece.fit_jumps(), np.eye(generator.size)[::2]
 
     def stretch(start: float, end: float, count: int) -> Iterator[Prepared]:
         length = (end - start) / count
         for index in range(count):
             times = start + length * (index + np.array([0, 0.5, 1]))
-            _, half, whole = np.stack([follow(flow, ket, times) for ket in basis], axis=2)
+            _, half, whole = np.stack([follow(flow, ket, times).view(complex) for ket in basis], 2)
             middle = [dense(noise.at(times[1])) for noise in noises]
             yield prepare(Step(length, half, middle, whole @ dagger(half)))
 

@@ -65,7 +65,11 @@ def qutip_states(arguments: tuple, method: str, tolerance: float) -> list[qutip.
 
 
 def state_error(states: Array | list[qutip.Qobj], reference: Array) -> float:
-    return float(np.abs([each.full() for each in states] - reference).max()) if isinstance(states, list) else float(np.abs(states - reference).max())
+    return (
+        float(np.abs([each.full() for each in states] - reference).max())
+        if isinstance(states, list)
+        else float(np.abs(states - reference).max())
+    )
 
 
 def loosest(solve: Callable, reference: Array) -> tuple[Callable, float]:
@@ -116,14 +120,24 @@ def qutip_jumps(problem: Problem, method: str, storage: str, count: int) -> Arra
     options |= {} if method == "diag" else {"atol": 1e-6, "rtol": 1e-4}
     number = (problem.jump.dag() * problem.jump).to(storage)
     arguments = problem.arguments(storage)
-    return qutip.mcsolve(*arguments, e_ops=[number], ntraj=count, seeds=1, options=options).expect[0]
+    return qutip.mcsolve(*arguments, e_ops=[number], ntraj=count, seeds=1, options=options).expect[
+        0
+    ]
 
 
 def compare_trajectories(problems: list[Problem], quick: bool) -> None:
     count, trial = (10, 2) if quick else (1000, 30)
     table = Table(
         f"{count:,} jump trajectories to t = 10. The error is the mean photon number's, rms",
-        ["System", "trajectories, ms", "Its error", "mcsolve, ms", "Its error", "Its best", "Ratio"],
+        [
+            "System",
+            "trajectories, ms",
+            "Its error",
+            "mcsolve, ms",
+            "Its error",
+            "Its best",
+            "Ratio",
+        ],
     )
     for problem in problems:
         exact = dynamics.expect(problem.jump.dag() * problem.jump, our_states(problem, 1e-8))[0]

@@ -2,7 +2,15 @@
 
 import numpy as np
 
-from qcircsim.dynamics.flow_kernels import Blocks, Flow, crawl, leap, multiply, squared_norm, workspace
+from qcircsim.dynamics.flow_kernels import (
+    Blocks,
+    Flow,
+    crawl,
+    leap,
+    multiply,
+    squared_norm,
+    workspace,
+)
 from qcircsim.support.arguments import Array
 from qcircsim.support.jit import kernel
 

@@ -34,7 +34,7 @@ def as_matrix(value: OperatorLike, name: str, size: int | None = None) -> Matrix
         required = "a square matrix" if size is None else f"a {size} x {size} matrix"
         raise InputError(f"{name} must be {required}, but has shape {shape}.")
     if shape[0] <= DENSE_LEVELS:
-        return checks.numeric_array(matrix.toarray(), name) if sparse else matrix
+        return checks.numeric_array(dense(matrix), name) if sparse else matrix
     if not sparse and 4 * nonzeros(matrix) > matrix.size:
         return matrix
     matrix = scipy.sparse.csr_array(matrix, dtype=complex, copy=True)

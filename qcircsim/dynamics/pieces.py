@@ -62,7 +62,9 @@ class MatrixPolynomial:
         real, imag = self.blocks.data.real, self.blocks.data.imag
         cells = np.stack([real, -imag, imag, real], axis=1).reshape(-1, 2, 2)
         shape = 2 * self.blocks.shape[0], 2 * self.blocks.shape[1]
-        blocks = scipy.sparse.bsr_array((cells, self.blocks.indices, self.blocks.indptr), shape).tocsr()
+        blocks = scipy.sparse.bsr_array(
+            (cells, self.blocks.indices, self.blocks.indptr), shape
+        ).tocsr()
         blocks.eliminate_zeros()
         return MatrixPolynomial(blocks, 2 * self.size, self.center, self.radius)
 
@@ -104,7 +106,10 @@ class Piece:
         return [self._through(matrices) for matrices in channels]
 
     def _through(self, matrices: Sequence[Matrix]) -> MatrixPolynomial:
-        values = [each.tocsr() if scipy.sparse.issparse(each) else scipy.sparse.csr_array(each) for each in matrices]
+        values = [
+            each.tocsr() if scipy.sparse.issparse(each) else scipy.sparse.csr_array(each)
+            for each in matrices
+        ]
         first, (rows, size) = values[0], values[0].shape
         if len(values) == 1:
             return MatrixPolynomial(first, size)
@@ -142,11 +147,10 @@ def smooth_pieces(system: Lindbladian, times: Array, tolerance: float) -> Iterat
         middle, radius = (start + end) / 2, (end - start) / 2
         samples = [system.at(middle + radius * node) for node in NODES]
         # The edges are checked from just inside, so that a switch right on one costs nothing.
-        edges = [np.nextafter(start, end), np.nextafter(end, start)]
+        extra = [np.nextafter(start, end), middle, np.nextafter(end, start)]
         inside = slice(np.searchsorted(probes, start, "right"), np.searchsorted(probes, end))
-        checked = np.concatenate([edges, probes[inside], [middle]])
-        actual = [signature(system.at(time)) for time in (*edges, middle)]
-        actual = np.vstack([actual[:2], probed[inside], actual[2:]])
+        checked = np.concatenate([extra, probes[inside]])
+        actual = np.vstack([*(signature(system.at(time)) for time in extra), probed[inside]])
         coefficients = VALUES_TO_COEFFICIENTS @ np.array([signature(s) for s in samples])
         fitted = polynomial.polyvander((checked - middle) / radius, DEGREE) @ coefficients
         error = np.abs(fitted - actual).max()

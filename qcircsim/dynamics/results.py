@@ -30,7 +30,7 @@ class Trajectories:
             them are Hermitian.
         standard_errors: The sampling error of each entry of ``expectations``.
         mean_states: The mean density matrices, ``(times, D, D)``, if no observable was given.
-        values: With ``keep_paths``, each trajectory's expectations, ``(observables, count, times)``.
+        values: With ``keep_paths``, each trajectory's own, ``(observables, count, times)``.
         states: With ``keep_paths``, each trajectory's states, ``(count, times, D[, D])``.
     """
 

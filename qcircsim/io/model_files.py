@@ -9,6 +9,7 @@ import numpy as np
 
 from qcircsim.io.edges import from_edges, to_edges
 from qcircsim.io.files import NPY_MAGIC, FilePath, atomic_write, blaming, parse_npy, read_bytes
+from qcircsim.io.systems import from_hamiltonian, from_rates
 from qcircsim.linalg.markov import closed_classes
 from qcircsim.models.checks import numeric_array
 from qcircsim.models.hmm import HMM
@@ -21,11 +22,14 @@ from qcircsim.support.errors import InputError
 FORMAT = "qcircsim-model"
 VERSION = 1
 
-COMMON_KEYS = {"format", "version", "name", "description", "alphabet", "initial"}
+COMMON_KEYS = {"format", "version", "name", "description", "initial"}
 KEYS = {
-    "edges": COMMON_KEYS | {"edges", "states"},
-    "transitions": COMMON_KEYS | {"transitions", "states"},
-    "kraus": COMMON_KEYS | {"kraus"},
+    "edges": COMMON_KEYS | {"edges", "alphabet", "states"},
+    "transitions": COMMON_KEYS | {"transitions", "alphabet", "states"},
+    "kraus": COMMON_KEYS | {"kraus", "alphabet"},
+    "hamiltonian": COMMON_KEYS
+    | {"hamiltonian", "jumps", "dt", "order", "efficiency", "max_count", "alphabet"},
+    "rates": COMMON_KEYS | {"rates", "dt", "states", "labels", "watched", "max_count"},
 }
 
 
@@ -65,6 +69,9 @@ def array_to_json(array: Array) -> Any:
 
 
 def array_from_json(value: Any, name: str) -> Any:
+    """Undo `array_to_json`, also on the items of a list, such as one of jump operators."""
+    if isinstance(value, list) and any(isinstance(item, dict) for item in value):
+        return [array_from_json(item, f"{name}[{index}]") for index, item in enumerate(value)]
     if not isinstance(value, dict):
         return value
     if value.keys() != {"real", "imag"}:
@@ -125,9 +132,12 @@ def _from_document(document: Any) -> Model:
         return from_edges(document[form], initial, alphabet, states)
     if form == "transitions":
         return HMM(document[form], initial, alphabet, states=states)
-    return QuantumModel(
-        array_from_json(document[form], form), array_from_json(initial, "initial"), alphabet
-    )
+    if form == "rates":
+        return from_rates(document)
+    arrays = {key: array_from_json(document.get(key), key) for key in (form, "jumps", "initial")}
+    if form == "kraus":
+        return QuantumModel(arrays[form], arrays["initial"], alphabet)
+    return from_hamiltonian(document | arrays)
 
 
 def _check_version(document: dict[str, Any]) -> None:

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.linalg
 
 import qcircsim as qs
 from qcircsim import dynamics
@@ -31,11 +32,11 @@ def test_depth_1_is_the_papers_approximation():
         depth: 2 * dynamics.evolve_with_memory(system, PLUS, [0, 10], depth=depth)[-1, 0, 1].real
         for depth in (0, 1, 12)
     }
-    # Its memory integral obeys a second-order equation, with the rates 1 -+ 1 / sqrt(2).
-    paper = np.exp(-10) * (np.cosh(10 / np.sqrt(2)) + np.sinh(10 / np.sqrt(2)) / np.sqrt(2))
-    print(coherence, paper)
+    # The paper's equation for the coherence c, with its memory integral m as a second variable:
+    # c' = -c / 2 + m / 2 and m' = c - 3 m / 2.
+    paper = scipy.linalg.expm(10 * np.array([[-0.5, 0.5], [1, -1.5]]))[0, 0]
     assert coherence[0] == pytest.approx(np.exp(-5))
-    assert coherence[1] == pytest.approx(0.207, abs=5e-4)
+    assert coherence[1] == pytest.approx(paper)
     assert coherence[12] == pytest.approx(np.exp(np.expm1(-10) / 2), abs=1e-10)
 
 

@@ -1,22 +1,43 @@
 """Choosing and applying a compression method."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
+import numpy as np
+
+from qcircsim.compression.predictive import predictive
+from qcircsim.compression.variational import variational
+from qcircsim.metrics.distances import kl_rate
 from qcircsim.models.hmm import HMM
-from qcircsim.models.model import SameKind, check_model
+from qcircsim.models.model import Model, SameKind, check_model
 from qcircsim.models.quantum import QuantumModel
 from qcircsim.models.truncation import truncate_frequencies, truncate_spectrum, truncate_states
-from qcircsim.support.arguments import choice, integer
+from qcircsim.support.arguments import Seed, choice, generator, integer, positive
+from qcircsim.support.errors import InputError
 
-DEFAULT_METHOD = "spectral"
-METHODS: dict[type, dict[str, Callable[[Any, int], Any]]] = {
-    QuantumModel: {"spectral": truncate_spectrum},
-    HMM: {"spectral": truncate_frequencies, "entropy": truncate_states},
+METHODS: dict[type, dict[str, Callable[[Any, int, np.random.Generator], Any]]] = {
+    QuantumModel: {
+        "predictive": predictive,
+        "spectral": lambda model, size, _: truncate_spectrum(model, size),
+        "variational": variational,
+    },
+    HMM: {
+        "predictive": predictive,
+        "spectral": lambda model, size, _: truncate_frequencies(model, size),
+        "entropy": lambda model, size, _: truncate_states(model, size),
+    },
 }
 
 
-def compress(model: SameKind, memory_dim: int, *, method: str = DEFAULT_METHOD) -> SameKind:
+def compress(
+    model: SameKind,
+    memory_dim: int | None = None,
+    *,
+    method: str = "predictive",
+    max_kl_rate: float | None = None,
+    seed: Seed = 0,
+) -> SameKind:
     """A model of the same kind with at most ``memory_dim`` memory levels.
 
     A model that is already that small is returned as it is. The result starts from the
@@ -25,11 +46,47 @@ def compress(model: SameKind, memory_dim: int, *, method: str = DEFAULT_METHOD) 
     Args:
         model: The model to compress. Quantize an HMM first to get a quantum memory.
         memory_dim: The largest memory allowed.
-        method: ``"spectral"`` is Algorithm 1 for a quantum model and Algorithm 5 for an HMM.
-            ``"entropy"`` is Algorithm 3, for an HMM.
+        method: "predictive" finds the lowest `kl_rate`, and "variational" the lowest
+            `divergence_rate` of a quantum model. "spectral" is Algorithm 1 for a quantum model
+            and Algorithm 5 for an HMM, and "entropy" is Algorithm 3.
+        max_kl_rate: In place of ``memory_dim``: the result is the smallest whose `kl_rate` from
+            ``model`` is at most this, by two standard errors.
+        seed: For the starts and samples of the search.
     """
     check_model(model)
-    memory_dim = integer("memory_dim", memory_dim)
-    methods = METHODS[HMM if isinstance(model, HMM) else QuantumModel]
-    choice(f"method, for a model of type {type(model).__name__},", method, methods)
-    return model if model.memory_dim <= memory_dim else methods[method](model, memory_dim)
+    choice(f"method, for a model of type {type(model).__name__},", method, _methods_for(model))
+    if (memory_dim is None) == (max_kl_rate is None):
+        raise InputError("Exactly one of memory_dim and max_kl_rate must be given.")
+    key = int(generator(seed).integers(2**62))
+    if memory_dim is not None:
+        return _compressed(model, integer("memory_dim", memory_dim), method, key)
+    return _smallest(model, positive("max_kl_rate", max_kl_rate), method, key)
+
+
+def _methods_for(model: Model) -> dict[str, Callable[[Any, int, np.random.Generator], Any]]:
+    return METHODS[HMM if isinstance(model, HMM) else QuantumModel]
+
+
+@lru_cache(maxsize=16)
+def _compressed(model: Model, size: int, method: str, key: int) -> Any:
+    if model.memory_dim <= size:
+        return model
+    return _methods_for(model)[method](model, size, np.random.default_rng(key))
+
+
+def _smallest(model: Model, bound: float, method: str, key: int) -> Any:
+    """Double the size until it is enough, and then bisect."""
+
+    def enough(size: int) -> bool:
+        if size >= model.memory_dim:
+            return True
+        rate = kl_rate(model, _compressed(model, size, method, key))
+        return rate + 2 * rate.standard_error <= bound
+
+    low, high = 0, 1
+    while not enough(high):
+        low, high = high, min(2 * high, model.memory_dim)
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (low, middle) if enough(middle) else (middle, high)
+    return _compressed(model, high, method, key)

@@ -20,6 +20,13 @@ def aligned_tensor(model: Model, alphabet: Alphabet) -> Array:
     return tensor
 
 
+def over_alphabet(model: Model, alphabet: Alphabet) -> Model:
+    """The same process, whose symbols are numbered as in ``alphabet``."""
+    if alphabet == model.alphabet:
+        return model
+    return type(model)(aligned_tensor(model, alphabet), model.initial, alphabet)
+
+
 def branch(tensor: Array, states: Array) -> Array:
     """Entry ``[n, x]`` is state ``n`` after symbol ``x``, times the symbol's probability."""
     if tensor.ndim == 3:
@@ -31,6 +38,11 @@ def branch(tensor: Array, states: Array) -> Array:
 def weights(tensor: Array, states: Array) -> Array:
     """The total probability in each state: its sum, or its trace."""
     return states.sum(axis=-1) if tensor.ndim == 3 else np.trace(states, axis1=-2, axis2=-1).real
+
+
+def unit_effect(model: Model) -> Array:
+    """What `weights` multiplies a state by: all ones, or the identity."""
+    return np.eye(model.memory_dim) if model.initial.ndim == 2 else np.ones(model.memory_dim)
 
 
 def resolution(tensor: Array, relative: float) -> Array:

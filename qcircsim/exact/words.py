@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from qcircsim.exact.evolution import branch
+from qcircsim.exact.evolution import branch, unit_effect
 from qcircsim.linalg.matrices import dagger
-from qcircsim.models.hmm import HMM
 from qcircsim.models.model import Model, check_model
 from qcircsim.support import limits
 from qcircsim.support.arguments import Array, integer
@@ -26,8 +25,7 @@ def probabilities(model: Model, steps: int) -> Array:
     states = model.initial[None]
     for _ in range(steps // 2):
         states = branch(model.tensor, states).reshape(-1, *model.initial.shape)
-    size = model.memory_dim
-    effects = (np.ones(size) if isinstance(model, HMM) else np.eye(size))[None]
+    effects = unit_effect(model)[None]
     for _ in range(steps - steps // 2):
         effects = branch(dagger(model.tensor), effects).swapaxes(0, 1)
         effects = effects.reshape(-1, *model.initial.shape)

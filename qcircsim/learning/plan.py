@@ -77,11 +77,8 @@ class Plan:
                 for size, kinds in learners.items():
                     trials[size] = self._cheapest_good(search, kinds, size)
                     if size in within:
-                        by_size[size] = min(
-                            map(trials.__getitem__, within[size]), key=Trial.surprise
-                        )
-                best = min(by_size.values(), key=Trial.surprise)
-                size = next(size for size in memories if not by_size[size].is_worse_than(best))
+                        by_size[size] = trials[_smallest_good(trials, within[size])]
+                size = _smallest_good(by_size, memories)
                 fit = search.finished(by_size[size])
             except KeyboardInterrupt:
                 if search.leader is None:
@@ -121,6 +118,11 @@ class Plan:
                 break
             best = rival
         return best
+
+
+def _smallest_good(trials: dict[int, Trial], sizes: list[int]) -> int:
+    best = min((trials[size] for size in sizes), key=Trial.surprise)
+    return min(size for size in sizes if not trials[size].is_worse_than(best))
 
 
 def _halvings(size: int) -> list[int]:

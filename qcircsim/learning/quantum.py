@@ -34,7 +34,7 @@ class QuantumLearner:
             # Real operators are a saddle of the loss, so even the informed starts need some noise.
             if informed and (number < len(informed) or number % 3):
                 noise = 0.05 if number < len(informed) else 0.4
-                yield self._disturbed(as_quantum(informed[number % len(informed)]), noise, rng)
+                yield self.disturbed(as_quantum(informed[number % len(informed)]), noise, rng)
             else:
                 weights = np.sqrt(lesson.frequencies)[:, None, None, None]
                 yield (
@@ -44,8 +44,8 @@ class QuantumLearner:
 
     def from_model(self, model: Model, rng: np.random.Generator) -> Parameters:
         model = as_quantum(model)
-        same = (model.kraus_rank, model.memory_dim) == (self.kraus_rank, self.memory_dim)
-        return self._disturbed(model, 1e-6 if same else 0.2, rng)
+        same = model.kraus_rank >= self.kraus_rank and model.memory_dim == self.memory_dim
+        return self.disturbed(model, 1e-6 if same else 0.2, rng)
 
     def shaken(self, point: Parameters, lesson: Evidence, rng: np.random.Generator) -> Parameters:
         return _isometric(point[0] + 0.4 * _unit_noise(point[0].shape, rng)), point[1]
@@ -63,9 +63,13 @@ class QuantumLearner:
             _isometric(kraus), factor @ dagger(factor) / np.linalg.norm(factor) ** 2, alphabet
         )
 
-    def _disturbed(self, model: QuantumModel, noise: float, rng: np.random.Generator) -> Parameters:
+    def disturbed(self, model: QuantumModel, noise: float, rng: np.random.Generator) -> Parameters:
+        """Of a model with too many operators, the main ones are kept."""
         shape = (len(model.kraus), self.kraus_rank, self.memory_dim, self.memory_dim)
-        kraus = _isometric(padded(model.kraus, shape) + noise * _unit_noise(shape, rng))
+        kraus = _isometric(
+            padded(_main_operators(model.kraus, self.kraus_rank), shape)
+            + noise * _unit_noise(shape, rng)
+        )
         return kraus, self._start(padded(model.initial, shape[2:]) + noise * np.eye(shape[2]), rng)
 
     def _start(self, state: Array, rng: np.random.Generator) -> Array:
@@ -73,6 +77,13 @@ class QuantumLearner:
         if not self.mixed_start:
             factor = factor @ np.exp(2j * np.pi * rng.random((len(factor), 1)))
         return factor / np.linalg.norm(factor)
+
+
+def _main_operators(kraus: Array, rank: int) -> Array:
+    if kraus.shape[1] <= rank:
+        return kraus
+    _, weights, rows = np.linalg.svd(kraus.reshape(*kraus.shape[:2], -1), full_matrices=False)
+    return (weights[..., None] * rows)[:, :rank].reshape(len(kraus), -1, *kraus.shape[2:])
 
 
 def _unit_noise(shape: tuple[int, ...], rng: np.random.Generator) -> Array:

@@ -19,8 +19,6 @@ Fit: TypeAlias = Candidate[Corpus]
 
 USUAL_STRENGTH = 0.3
 STRENGTHS = (0.03, USUAL_STRENGTH, 3.0, 10.0, 30.0, 100.0, 300.0, 3000.0)
-# A cheaper model is as good if it trails by less than a standard error and than this share.
-SMALL_GAP = 0.003
 # An early stop must gain this many nats on the held-out data.
 EARLY_GAIN = 2.0
 # Tolerances in nats over all the data, for the search and for the result.
@@ -43,10 +41,11 @@ class Trial:
         return -float(self.scores.sum())
 
     def is_worse_than(self, rival: "Trial") -> bool:
+        """By more than a standard error."""
         if np.isinf(self.surprise() + rival.surprise()):
             return self.surprise() > rival.surprise()
         gap = mean_bits(self.scores - rival.scores)
-        return gap > max(min(gap.standard_error, SMALL_GAP * mean_bits(rival.scores)), 1e-6)
+        return gap > max(gap.standard_error, 1e-6)
 
 
 @dataclass

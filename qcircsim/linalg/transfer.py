@@ -20,13 +20,13 @@ def transfer_map(left: Array, right: Array | None = None) -> Map:
     return lambda matrix: (rows @ matrix).reshape(left.shape[1], -1) @ columns
 
 
-def spectral_radius(left: Array, right: Array) -> float:
-    """The largest modulus of an eigenvalue of the transfer map."""
+def dominant_eigenpair(left: Array, right: Array) -> tuple[complex, Array]:
+    """The transfer map's eigenvalue of the largest modulus, and an eigenvector unless that is 0."""
     apply = transfer_map(left, right)
     real = np.isrealobj(left) and np.isrealobj(right)
-    start = gaussian((left.shape[1], right.shape[1]), np.random.default_rng(0), real=real)
-    survivor = _survivor(apply, start)
-    return 0.0 if survivor is None else abs(leading_eigenpair(apply, survivor, np.abs)[0])
+    noise = gaussian((left.shape[1], right.shape[1]), np.random.default_rng(0), real=real)
+    start = survivor(apply, noise, sum(noise.shape))
+    return (0j, 0 * noise) if start is None else leading_eigenpair(apply, start, np.abs)
 
 
 def perron_pair(operators: Array) -> tuple[float, Array] | None:
@@ -34,8 +34,8 @@ def perron_pair(operators: Array) -> tuple[float, Array] | None:
 
     A periodic map has several eigenvalues of that modulus, so the real part picks this one.
     """
-    apply = transfer_map(dagger(operators))
-    start = _survivor(apply, np.eye(operators.shape[1], dtype=operators.dtype))
+    apply, size = transfer_map(dagger(operators)), operators.shape[1]
+    start = survivor(apply, np.eye(size, dtype=operators.dtype), 2 * size)
     if start is None:
         return None
     value, gram = leading_eigenpair(apply, start, np.real)
@@ -47,13 +47,13 @@ def unit_trace(eigenvector: Array) -> Array:
     return hermitian_part(eigenvector / np.trace(eigenvector))
 
 
-def _survivor(apply: Map, matrix: Array) -> Array | None:
+def survivor(apply: Map, matrix: Array, steps: int) -> Array | None:
     """A late iterate of the map, or None if the map is nilpotent.
 
     An eigensolver cannot tell: round-off moves a k-fold zero eigenvalue to 1e-16^(1/k).
     """
     scale = 0.0
-    for _ in range(sum(matrix.shape)):
+    for _ in range(steps):
         matrix = apply(matrix / np.linalg.norm(matrix))
         scale = max(scale, float(np.linalg.norm(matrix)))
         if np.linalg.norm(matrix) <= 1e-14 * scale:

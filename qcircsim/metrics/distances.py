@@ -1,54 +1,24 @@
-"""How far apart two models are. Divergences are in nats, and symbols are matched by label."""
+"""How far apart the outputs of two models are. Symbols are matched by label."""
+
+from collections.abc import Callable
 
 import numpy as np
-from scipy.special import rel_entr
+from scipy.special import expit, rel_entr
 
-from qcircsim.exact.evolution import aligned_tensor
+from qcircsim.exact.evolution import over_alphabet
+from qcircsim.exact.likelihood import encoded_scores
+from qcircsim.exact.sampling import sample_indices
+from qcircsim.exact.words import probabilities
 from qcircsim.linalg.markov import long_run_distribution
-from qcircsim.linalg.matrices import dagger, psd_factor, reachable_subspace
-from qcircsim.linalg.transfer import spectral_radius
 from qcircsim.metrics import monte_carlo
 from qcircsim.metrics.beliefs import TRUSTED_WORD, belief_chain
 from qcircsim.metrics.estimate import Estimate
-from qcircsim.models.alphabet import joint_alphabet
+from qcircsim.models.alphabet import Encoded, joint_alphabet
 from qcircsim.models.model import Model, check_model
-from qcircsim.models.quantization import as_quantum
 from qcircsim.support import limits
-from qcircsim.support.arguments import Array, Seed, integer
-from qcircsim.support.errors import InputError
+from qcircsim.support.arguments import Array, Seed, generator, integer
 
-
-def fidelity(a: Model, b: Model, steps: int) -> float:
-    """F = ||E_ab^L(|a><b|)||_1, the fidelity of the coherent outputs over L steps, Eq. 27.
-
-    Mixed initial states are purified, as in Eq. 30, and an HMM is quantized. The value depends on
-    the operators' phases, and needs one Kraus operator per symbol. `kl_rate` has neither limit.
-    """
-    steps = integer("steps", steps, minimum=0)
-    (left, left_start), (right, right_start) = _coherent_pair(a, b, "fidelity")
-    limits.FIDELITY.check("The fidelity of these mixed states", left_start.size * right_start.size)
-    # The axes are a's memory, the two purifying systems, and b's memory.
-    overlap = np.multiply.outer(left_start, dagger(right_start))
-    dtype = np.result_type(overlap, left, right)
-    for _ in range(steps):
-        rows = overlap.reshape(len(left_start), -1)
-        overlap = np.zeros((overlap.size // len(right_start), len(right_start)), dtype)
-        for first, second in zip(left, right, strict=True):
-            overlap += (first @ rows).reshape(overlap.shape) @ dagger(second)
-    return min(1.0, float(np.linalg.norm(overlap.reshape(left_start.size, -1), "nuc")))
-
-
-def divergence_rate(a: Model, b: Model) -> float:
-    """-ln |lambda|, the rate at which `fidelity` decays per step, Eq. 29.
-
-    It has the same two limits as `fidelity`.
-    """
-    visited = []
-    for kraus, start in _coherent_pair(a, b, "divergence_rate"):
-        basis = reachable_subspace(kraus, start)
-        visited.append(dagger(basis) @ kraus @ basis)
-    radius = spectral_radius(*visited)
-    return max(0.0, -float(np.log(radius))) if radius > 0 else np.inf
+LISTED_WORDS = 2**22
 
 
 def kl_rate(source: Model, model: Model, *, symbols: int | None = None, seed: Seed = 0) -> Estimate:
@@ -78,23 +48,43 @@ def kl_rate(source: Model, model: Model, *, symbols: int | None = None, seed: Se
     return Estimate.from_samples(_divergences(truth, guess).mean(axis=1))
 
 
+def bhattacharyya(
+    a: Model, b: Model, steps: int, *, shots: int = 20_000, seed: Seed = 0
+) -> Estimate:
+    """The sum of sqrt(P_a P_b) over the words of ``steps`` symbols, from the initial states.
+
+    It is exact up to 2^22 words, and beyond them estimated from ``shots`` words of each model.
+    """
+    return _sum_over_words(lambda p, q: np.sqrt(p * q), a, b, steps, shots, seed)
+
+
+def total_variation(
+    a: Model, b: Model, steps: int, *, shots: int = 20_000, seed: Seed = 0
+) -> Estimate:
+    """Half the sum of |P_a - P_b| over the same words as in `bhattacharyya`."""
+    return _sum_over_words(lambda p, q: np.abs(p - q) / 2, a, b, steps, shots, seed)
+
+
+def _sum_over_words(
+    term: Callable[[Array, Array], Array], a: Model, b: Model, steps: int, shots: int, seed: Seed
+) -> Estimate:
+    """``term`` scales like a probability, so it can be averaged over the models' mixture."""
+    check_model(a, "a")
+    check_model(b, "b")
+    steps, shots = integer("steps", steps, minimum=0), integer("shots", shots, minimum=2)
+    alphabet, rng = joint_alphabet(a.alphabet, b.alphabet), generator(seed)
+    pair = [over_alphabet(model, alphabet) for model in (a, b)]
+    if steps <= limits.WORD_LENGTH.maximum and len(alphabet) ** steps <= LISTED_WORDS:
+        return Estimate(min(1.0, term(*(probabilities(model, steps) for model in pair)).sum()))
+    limits.TENSOR.check(f"Comparing {shots:,} words of {steps:,} steps", shots * steps)
+    samples = np.zeros(shots)
+    for source in pair:
+        words = Encoded.from_rows(sample_indices(source, steps, shots, rng))
+        first, second = (encoded_scores(m, words).reshape(shots, -1).sum(axis=1) for m in pair)
+        samples += term(expit(first - second), expit(second - first))
+    return Estimate.from_samples(samples)
+
+
 def _divergences(truth: Array, guess: Array) -> Array:
     """KL over the last axis. Zeros that remain in ``guess`` are round-off, and are skipped."""
     return np.maximum(rel_entr(truth, np.where(guess > 0, guess, truth)).sum(axis=-1), 0)
-
-
-def _coherent_pair(a: Model, b: Model, measure: str) -> list[tuple[Array, Array]]:
-    """Each model's operators over the joint alphabet, and a factor of its initial state."""
-    check_model(a, "a")
-    check_model(b, "b")
-    alphabet = joint_alphabet(a.alphabet, b.alphabet)
-    pair = []
-    for name, model in (("a", as_quantum(a)), ("b", as_quantum(b))):
-        tensor = aligned_tensor(model, alphabet)
-        if (rank := tensor.any(axis=(2, 3)).sum(axis=1).max()) > 1:
-            raise InputError(
-                f"{measure} needs one Kraus operator per symbol, but {name} has {rank}. "
-                "Use kl_rate, which compares the outputs of any two models."
-            )
-        pair.append((tensor.sum(axis=1), psd_factor(model.initial)))
-    return pair

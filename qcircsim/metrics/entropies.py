@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import entr, rel_entr
 
 from qcircsim.exact.sampling import sample_indices
+from qcircsim.exact.words import probabilities
 from qcircsim.linalg.markov import long_run_distribution
 from qcircsim.metrics import monte_carlo
 from qcircsim.metrics.beliefs import belief_chain
@@ -34,6 +35,16 @@ def statistical_complexity(hmm: HMM) -> float:
             "Use memory_entropy for the entropy of its hidden state."
         )
     return memory_entropy(minimal)
+
+
+def block_entropies(model: Model, steps: int) -> Array:
+    """Entry L is H(X_1 ... X_L) of the stationary process, for L from 0 to ``steps``."""
+    check_model(model)
+    table, entropies = probabilities(model.starting_from(None), steps), []
+    while table.ndim:
+        entropies.append(_bits(table.ravel()))
+        table = table.sum(axis=-1)
+    return np.array([0.0, *entropies[::-1]])
 
 
 def entropy_rate(model: Model, *, symbols: int | None = None, seed: Seed = 0) -> Estimate:

@@ -4,7 +4,7 @@ import numpy as np
 
 from qcircsim.exact.likelihood import condition, encoded_scores
 from qcircsim.exact.sampling import sample
-from qcircsim.exact.words import probabilities
+from qcircsim.metrics.distances import bhattacharyya
 from qcircsim.metrics.estimate import Estimate
 from qcircsim.models.alphabet import Data, encode
 from qcircsim.models.model import Model, check_model
@@ -30,22 +30,6 @@ def mean_bits(scores: Array) -> Estimate:
         return Estimate(bits, 0 if np.isinf(bits) else np.inf)
     means = np.array([batch.mean() for batch in np.array_split(scores, min(BATCHES, len(scores)))])
     return Estimate(bits, Estimate.from_samples(means).standard_error / np.log(2))
-
-
-def bhattacharyya(a: Model, b: Model, steps: int) -> float:
-    """The sum of sqrt(P_a P_b) over all words of ``steps`` symbols, from the initial states."""
-    check_model(a, "a")
-    check_model(b, "b")
-    position = {str(label): index for index, label in enumerate(b.alphabet)}
-    shared = [
-        (i, position[str(label)]) for i, label in enumerate(a.alphabet) if str(label) in position
-    ]
-    indices = np.array(shared, int).reshape(-1, 2).T
-    first, second = (
-        probabilities(model, steps)[np.ix_(*[own] * steps)]
-        for model, own in zip((a, b), indices, strict=True)
-    )
-    return min(1.0, float(np.sqrt(first * second).sum()))
 
 
 def predictive_bhattacharyya(

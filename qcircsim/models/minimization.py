@@ -1,11 +1,13 @@
-"""The smallest HMM with the same states' behaviour."""
+"""A model without the memory that makes no difference."""
 
 import numpy as np
 import scipy.sparse
 
 from qcircsim.linalg.markov import reachable_states
+from qcircsim.linalg.matrices import dagger, psd_factor, reachable_subspace
 from qcircsim.models.hmm import HMM
 from qcircsim.models.model import check_model
+from qcircsim.models.quantum import QuantumModel
 from qcircsim.support.arguments import Array
 
 TOLERANCE = 1e-13
@@ -32,6 +34,15 @@ def minimize(hmm: HMM) -> HMM:
         hmm.alphabet,
         states=[hmm.states[state] for state in visited[first[order]]],
     )
+
+
+def reachable_part(model: QuantumModel) -> QuantumModel:
+    """The model on the memory levels that it can reach from its initial state."""
+    basis = reachable_subspace(model.operators, psd_factor(model.initial), tolerance=1e-12)
+    if basis.shape[1] == model.memory_dim:
+        return model
+    kraus, initial = (dagger(basis) @ array @ basis for array in (model.kraus, model.initial))
+    return QuantumModel(kraus, initial, model.alphabet)
 
 
 def _blocks(transitions: Array) -> Array:

@@ -3,45 +3,47 @@
 from functools import lru_cache
 
 import numpy as np
-import scipy.sparse
-from scipy.sparse.csgraph import connected_components
-from scipy.sparse.linalg import lgmres, spsolve
+from numpy.typing import ArrayLike
 
 from qcircsim.linalg.gauge import isometric_gauge
+from qcircsim.linalg.matrices import dagger
+from qcircsim.linalg.overlaps import Overlaps
+from qcircsim.models.checks import numeric_array
 from qcircsim.models.hmm import HMM
 from qcircsim.models.minimization import minimize
 from qcircsim.models.model import Model, check_model
 from qcircsim.models.quantum import QuantumModel, with_stationary_state
 from qcircsim.support import limits
 from qcircsim.support.arguments import Array
-
-# Beyond this many mutually reachable pairs of states, a sparse factorization fills in.
-DIRECT_SOLVE_PAIRS = 1000
+from qcircsim.support.errors import InputError
 
 
-def quantize(hmm: HMM) -> QuantumModel:
+def quantize(hmm: HMM, *, phases: ArrayLike | None = None) -> QuantumModel:
     """K^x = W A^x W^-1 with A = sqrt(T) (Eq. 13), or Appendix A if the HMM is not unifilar.
 
     The memory has one level for each linearly independent memory state, so it can be smaller
     than the HMM's. A distribution p over states becomes W diag(p) W^dagger (Eq. 19).
+
+    With ``phases``, in radians and indexed ``[x, new, old]`` or ``[x, old]``, each entry of A gets
+    one. The output stays the same, but the memory changes: see `best_phases`.
     """
-    kraus, states = _encoding(hmm)
-    model = QuantumModel(kraus, (states * hmm.initial) @ states.T, hmm.alphabet)
-    return with_stationary_state(model, (states * hmm.stationary) @ states.T)
+    kraus, states = _encoding(hmm, phases)
+    model = QuantumModel(kraus, (states * hmm.initial) @ dagger(states), hmm.alphabet)
+    return with_stationary_state(model, (states * hmm.stationary) @ dagger(states))
 
 
-def memory_states(hmm: HMM) -> Array:
+def memory_states(hmm: HMM, *, phases: ArrayLike | None = None) -> Array:
     """W, whose column b is the memory state of HMM state b, in the basis of ``quantize(hmm)``."""
-    return _encoding(hmm)[1]
+    return _encoding(hmm, phases)[1]
 
 
-def gram_matrix(hmm: HMM) -> Array:
+def gram_matrix(hmm: HMM, *, phases: ArrayLike | None = None) -> Array:
     """G[a, b], the overlap of the memory states of HMM states a and b, Eq. 12."""
-    check_model(hmm, "hmm", HMM)
+    amplitudes = _amplitudes(hmm, phases)
     if hmm.is_unifilar:
-        return _unifilar_gram(hmm)
-    amplitudes = np.sqrt(hmm.transitions).reshape(-1, hmm.memory_dim)
-    return amplitudes.T @ amplitudes
+        return Overlaps(amplitudes).gram()
+    rows = amplitudes.reshape(-1, hmm.memory_dim)
+    return dagger(rows) @ rows
 
 
 def as_quantum(model: Model) -> QuantumModel:
@@ -55,62 +57,37 @@ def _smallest_quantization(hmm: HMM) -> QuantumModel:
     return quantize(minimize(hmm))
 
 
-def _encoding(hmm: HMM) -> tuple[Array, Array]:
-    """The Kraus operators and the memory states."""
+def _amplitudes(hmm: HMM, phases: ArrayLike | None) -> Array:
     check_model(hmm, "hmm", HMM)
+    roots = np.sqrt(hmm.transitions)
+    if phases is None:
+        return roots
+    angles = numeric_array(phases, "phases", real=True)
+    if angles.shape not in (roots.shape, roots.shape[:2]):
+        raise InputError(
+            f"phases must have shape {roots.shape} or {roots.shape[:2]}, but has {angles.shape}."
+        )
+    turns = np.exp(1j * angles.reshape(len(roots), -1, hmm.memory_dim))
+    return roots * turns if angles.any() else roots
+
+
+def _encoding(hmm: HMM, phases: ArrayLike | None) -> tuple[Array, Array]:
+    """The Kraus operators and the memory states."""
+    amplitudes = _amplitudes(hmm, phases)
     if hmm.is_unifilar:
-        return isometric_gauge(np.sqrt(hmm.transitions), _unifilar_gram(hmm))
-    return _measure_and_prepare(hmm.transitions)
+        return isometric_gauge(amplitudes, Overlaps(amplitudes).gram())
+    return _measure_and_prepare(amplitudes)
 
 
-def _measure_and_prepare(transitions: Array) -> tuple[Array, Array]:
+def _measure_and_prepare(amplitudes: Array) -> tuple[Array, Array]:
     """K^(x,a) = |sigma_a><a| A^x W^-1, Eq. A1. One SVD of A gives both W and A W^-1."""
-    symbol, target = np.nonzero(transitions.any(axis=2))
-    bras, weights, rows = np.linalg.svd(np.sqrt(transitions[symbol, target]), full_matrices=False)
+    symbol, target = np.nonzero(amplitudes.any(axis=2))
+    bras, weights, rows = np.linalg.svd(amplitudes[symbol, target], full_matrices=False)
     kept = weights > 1e-12
     states = weights[kept, None] * rows[kept]
     branch = np.arange(len(symbol)) - np.searchsorted(symbol, symbol)
-    shape = (len(transitions), int(branch.max()) + 1, len(states), len(states))
+    shape = (len(amplitudes), int(branch.max()) + 1, len(states), len(states))
     limits.TENSOR.check("Quantizing this non-unifilar HMM", np.prod(shape, dtype=float))
-    kraus = np.zeros(shape)
+    kraus = np.zeros(shape, amplitudes.dtype)
     kraus[symbol, branch] = states.T[target, :, None] * bras[:, None, kept]
     return kraus, states
-
-
-def _unifilar_gram(hmm: HMM) -> Array:
-    """The limit of Eq. 12 from the all-ones matrix, as one sparse linear system.
-
-    The unknowns are 1 - G[a, b] for a < b. A pair's value is its squared Hellinger distance over
-    one symbol, plus the values of the pairs that it moves to.
-    """
-    size = hmm.memory_dim
-    first, second = np.triu_indices(size, 1)
-    count = len(first)
-    pair = np.full((size, size), -1)
-    pair[first, second] = pair[second, first] = np.arange(count)
-    distance = np.zeros(count)
-    moves = scipy.sparse.csr_array((count, count))
-    successors = hmm.transitions.argmax(axis=1)
-    for amplitude, successor in zip(np.sqrt(hmm.emission_matrix), successors, strict=True):
-        distance += (amplitude[first] - amplitude[second]) ** 2 / 2
-        weight = amplitude[first] * amplitude[second]
-        target = pair[successor[first], successor[second]]
-        (source,) = np.nonzero((weight > 0) & (target >= 0))
-        moves += scipy.sparse.csr_array((weight[source], (source, target[source])), moves.shape)
-
-    gram = np.eye(size)
-    if count:
-        gram[first, second] = gram[second, first] = 1 - _smallest_solution(moves, distance)
-    return gram
-
-
-def _smallest_solution(moves: scipy.sparse.csr_array, source: Array) -> Array:
-    """The least ``h >= 0`` with ``h = source + moves @ h``."""
-    # Equivalent states that never meet make the system singular. A leak at round-off picks h = 0.
-    system = scipy.sparse.eye_array(len(source), format="csr") * (1 + 2e-15) - moves
-    _, component = connected_components(moves, connection="strong")
-    if np.bincount(component).max() > DIRECT_SOLVE_PAIRS:
-        solution, _ = lgmres(system, source, rtol=1e-15, maxiter=20)
-        if np.abs(system @ solution - source).max() < 1e-14:
-            return solution
-    return spsolve(system, source, permc_spec="COLAMD")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from qcircsim.compression.methods import compress
-from qcircsim.metrics import distances, entropies
+from qcircsim.metrics import distances, entropies, fidelities
 from qcircsim.metrics.estimate import Estimate
 from qcircsim.models.alphabet import Alphabet
 from qcircsim.models.hmm import HMM
@@ -108,8 +108,8 @@ def summarize_simulator(process: Model, simulator: Model, steps: int) -> Simulat
         memory_entropy=entropies.memory_entropy(simulator),
         kl_rate=Estimate(0) if exact else distances.kl_rate(process, simulator),
         fidelity_steps=steps,
-        fidelity=coherent(lambda a, b: distances.fidelity(a, b, steps), QUICK_FIDELITY),
-        divergence_rate=coherent(distances.divergence_rate, QUICK_DIVERGENCE),
+        fidelity=coherent(lambda a, b: fidelities.fidelity(a, b, steps), QUICK_FIDELITY),
+        divergence_rate=coherent(fidelities.divergence_rate, QUICK_DIVERGENCE),
     )
 
 

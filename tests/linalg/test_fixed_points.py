@@ -6,7 +6,7 @@ from qcircsim import processes
 from qcircsim.linalg import krylov
 from qcircsim.linalg.fixed_points import long_run_state, unique_fixed_point
 from qcircsim.linalg.markov import long_run_distribution
-from qcircsim.linalg.transfer import spectral_radius
+from qcircsim.linalg.transfer import dominant_eigenpair
 from qcircsim.support.errors import ConvergenceError
 from tests.examples import equation_32
 
@@ -16,13 +16,15 @@ from tests.examples import equation_32
 def test_spectral_radius_matches_the_dense_transfer_matrix(sizes, real):
     a, b = (processes.random_quantum(n, real=real, seed=i).operators for i, n in enumerate(sizes))
     dense = sum(np.kron(left, right.conj()) for left, right in zip(a, b, strict=True))
-    assert spectral_radius(a, b) == pytest.approx(np.abs(np.linalg.eigvals(dense)).max(), abs=1e-11)
+    assert abs(dominant_eigenpair(a, b)[0]) == pytest.approx(
+        np.abs(np.linalg.eigvals(dense)).max(), abs=1e-11
+    )
 
 
 def test_a_nilpotent_map_has_radius_zero_not_a_root_of_round_off():
     rotation = scipy.linalg.qr(np.random.default_rng(0).normal(size=(5, 5)))[0]
     shift = rotation @ np.eye(5, k=1) @ rotation.T
-    assert spectral_radius(shift[None], np.ones((1, 1, 1))) == 0
+    assert dominant_eigenpair(shift[None], np.ones((1, 1, 1)))[0] == 0
 
 
 def test_a_slowly_mixing_clock_reaches_its_closed_form():

@@ -2,11 +2,18 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import qcircsim as qs
+from qcircsim.models.model import Model
+from qcircsim.support.arguments import Array
 
 FIGURES = Path(__file__).parent.parent / "docs" / "figures"
 
 
-def figure_options(description: str | None) -> dict[str, object]:
+def figure_options(description: str | None) -> dict[str, Any]:
     """The keyword arguments of a script's ``main``, from the command line."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--quick", action="store_true", help="tiny sizes, to check that it runs")
@@ -14,3 +21,9 @@ def figure_options(description: str | None) -> dict[str, object]:
     arguments = parser.parse_args()
     arguments.output.mkdir(parents=True, exist_ok=True)
     return vars(arguments)
+
+
+def sampled_waits(model: Model, symbols: int, length: int) -> Array:
+    """The gaps between 1s in one long sequence, which is drawn in chunks."""
+    chunks = qs.stream(model, symbols, seed=0, chunk_size=10**7)
+    return np.mean([qs.observed_waiting_times(chunk, length) for chunk in chunks], axis=0)

@@ -1,3 +1,4 @@
+from . import dynamics as dynamics
 from . import plots as plots
 from . import processes as processes
 from .circuit.build import build_circuit as build_circuit
@@ -60,6 +61,8 @@ from .models.quantization import memory_states as memory_states
 from .models.quantization import quantize as quantize
 from .models.quantum import QuantumModel as QuantumModel
 from .studies.costs import cost_table as cost_table
+from .studies.sweeps import SweepRow as SweepRow
+from .studies.sweeps import sweep as sweep
 from .support.errors import ConvergenceError as ConvergenceError
 from .support.errors import InputError as InputError
 from .synthesis.approximation import Approximation as Approximation

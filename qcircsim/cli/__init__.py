@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from qcircsim.cli import circuit_commands, learning_commands, model_commands
+from qcircsim.cli import circuit_commands, compression_commands, learning_commands, model_commands
 from qcircsim.support.errors import ConvergenceError, InputError
 from qcircsim.support.text import printable
 
@@ -26,6 +26,8 @@ for command in (
     circuit_commands.resources,
     circuit_commands.export,
     model_commands.validate,
+    compression_commands.compress,
+    compression_commands.sweep,
     learning_commands.fit,
     learning_commands.score,
 ):

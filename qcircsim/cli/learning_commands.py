@@ -39,6 +39,7 @@ def fit(
     max_iterations: Annotated[int, Option(min=1, metavar="N", help="For each start.")] = 2000,
     start: Annotated[str | None, Option(metavar="MODEL", help="Continue from this model.")] = None,
     plot: options.Plot = None,
+    scheduler: options.Scheduler = None,
     json: options.Json = False,
 ) -> None:
     """Learn a quantum model from sequences, beside an HMM of the same size."""
@@ -64,8 +65,8 @@ def fit(
     for kind in ["classical"] if classical else wanted:
         learn, own = wanted[kind]
         try:
-            with blaming(data):
-                fits[kind] = learn(sequences, sizes, **shared, **own)
+            with options.cluster(scheduler) as client, blaming(data):
+                fits[kind] = learn(sequences, sizes, client=client, **shared, **own)
         except qs.FitInterrupted as interruption:
             fits[kind] = interruption.result
         if path and len(fits) == 1:

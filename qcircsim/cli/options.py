@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,6 +11,7 @@ from typer import Argument, Option
 import qcircsim as qs
 from qcircsim.support import limits
 from qcircsim.support.errors import InputError
+from qcircsim.support.extras import optional
 
 if TYPE_CHECKING:
     from qcircsim.models.model import Model
@@ -60,6 +62,10 @@ ModelFile = Annotated[
     Path | None, Option("--output", metavar="FILE", help="Save the model, as JSON.")
 ]
 
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Share the work on this Dask scheduler's cluster.")
+]
+
 LINE_QUBITS = 1024
 
 
@@ -82,6 +88,16 @@ def load_models(name: str, memory: int | None, classical: bool) -> "tuple[Model,
 def chosen_seed(seed: int | None) -> int:
     """A run without a seed gets a fresh one, which is printed so that it can be repeated."""
     return secrets.randbelow(2**32) if seed is None else seed
+
+
+def cluster(scheduler: str | None) -> AbstractContextManager[Any]:
+    if scheduler is None:
+        return nullcontext()
+    client = optional("dask.distributed", "cluster").Client
+    try:
+        return client(scheduler, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"--scheduler must be a running Dask scheduler, but: {error}") from None
 
 
 def form_name(form: str) -> str:

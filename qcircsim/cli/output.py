@@ -18,7 +18,7 @@ Rows = list[tuple[str, str]]
 
 
 def print_json(**fields: Any) -> None:
-    print(json.dumps(_plain(fields), indent=2, allow_nan=False))
+    print(json.dumps(plain(fields), indent=2, allow_nan=False))
 
 
 def print_section(title: str, rows: Rows) -> None:
@@ -110,21 +110,21 @@ def validation_rows(validation: "Validation") -> Rows:
     ]
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """JSON has no infinity, so that is the string "inf". A measure without a value is null."""
     if hasattr(value, "reason"):
         return None
     if dataclasses.is_dataclass(value):
-        return _plain({f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.repr})
+        return plain({f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.repr})
     if isinstance(value, dict):
         errors = {
             f"{key}_standard_error": each.standard_error
             for key, each in value.items()
             if hasattr(each, "standard_error")
         }
-        return {key: _plain(each) for key, each in value.items()} | errors
+        return {key: plain(each) for key, each in value.items()} | errors
     if isinstance(value, list | tuple):
-        return [_plain(each) for each in value]
+        return [plain(each) for each in value]
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else str(float(value))
     return value

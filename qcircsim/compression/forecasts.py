@@ -32,8 +32,10 @@ class Forecasts:
         lanes = int(np.clip(symbols // (6 * self._burn_in), 8, 2 * LANES)) // 8 * 8
         steps = self._burn_in + max(symbols // lanes, 2 * self._burn_in)
         source = _settled(source, rng)
-        self._sequences = sample_indices(source, steps, lanes, rng)
-        self._truth = self._forecasts_of(source)
+        # The source has a head start, or a model could learn to count on where it began.
+        sequences = sample_indices(source, self._burn_in + steps, lanes, rng)
+        self._sequences = np.ascontiguousarray(sequences[:, self._burn_in :])
+        self._truth = self._forecasts(source, sequences)[:, self._burn_in :]
         self.size, self.symbols = lanes * (steps - self._burn_in), len(source.alphabet)
         self.frequencies = np.maximum(self._truth.mean(axis=(0, 1)), 1e-9)
         self._entropy = entr(self._truth).sum()
@@ -43,7 +45,11 @@ class Forecasts:
 
     def divergences(self, model: Model) -> Array:
         """The model's KL rate, as each lane estimates it."""
-        return rel_entr(self._truth, self._forecasts_of(model) + FLOOR).sum(axis=2).mean(axis=1)
+        return (
+            rel_entr(self._truth, self._forecasts(model, self._sequences) + FLOOR)
+            .sum(axis=2)
+            .mean(axis=1)
+        )
 
     def score(self, matrices: Array, start: Array, effect: Array | None) -> Score:
         """Its value is minus the KL divergence, summed over the pasts."""
@@ -57,8 +63,8 @@ class Forecasts:
         value = np.vdot(self._targets, np.log(chances)) + self._entropy
         return Score(value, by_stack.reshape(matrices.shape), by_start[None])
 
-    def _forecasts_of(self, model: Model) -> Array:
-        table = forecast_table(model, self._sequences, model.alphabet)
+    def _forecasts(self, model: Model, sequences: Array) -> Array:
+        table = forecast_table(model, sequences, model.alphabet)
         return np.maximum(table[:, self._burn_in :], 0)
 
 

@@ -1,13 +1,16 @@
 """Choosing and applying a compression method."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from qcircsim.compression.predictive import predictive
+from qcircsim.compression.predictive import best_classical, best_quantum
 from qcircsim.compression.variational import variational
+from qcircsim.io import cache
+from qcircsim.io.model_files import array_from_json, array_to_json
 from qcircsim.metrics.distances import kl_rate
 from qcircsim.models.hmm import HMM
 from qcircsim.models.model import Model, SameKind, check_model
@@ -16,14 +19,17 @@ from qcircsim.models.truncation import truncate_frequencies, truncate_spectrum, 
 from qcircsim.support.arguments import Seed, choice, generator, integer, positive
 from qcircsim.support.errors import InputError
 
+# Part of the keys of stored results. Raise it when a method's result changes.
+VERSION = 1
+SEARCHES = ("predictive", "variational")
 METHODS: dict[type, dict[str, Callable[[Any, int, np.random.Generator], Any]]] = {
     QuantumModel: {
-        "predictive": predictive,
+        "predictive": best_quantum,
         "spectral": lambda model, size, _: truncate_spectrum(model, size),
         "variational": variational,
     },
     HMM: {
-        "predictive": predictive,
+        "predictive": best_classical,
         "spectral": lambda model, size, _: truncate_frequencies(model, size),
         "entropy": lambda model, size, _: truncate_states(model, size),
     },
@@ -71,7 +77,15 @@ def _methods_for(model: Model) -> dict[str, Callable[[Any, int, np.random.Genera
 def _compressed(model: Model, size: int, method: str, key: int) -> Any:
     if model.memory_dim <= size:
         return model
-    return _methods_for(model)[method](model, size, np.random.default_rng(key))
+    entry = "compress", VERSION, model.fingerprint, size, method, key
+    if method in SEARCHES:
+        with suppress(ValueError, TypeError):
+            tensor, initial = (array_from_json(each, "entry") for each in cache.fetch(entry))
+            return type(model)(tensor, initial, model.alphabet)
+    small = _methods_for(model)[method](model, size, np.random.default_rng(key))
+    if method in SEARCHES:
+        cache.store(entry, [array_to_json(small.tensor), array_to_json(small.initial)])
+    return small
 
 
 def _smallest(model: Model, bound: float, method: str, key: int) -> Any:

@@ -1,6 +1,7 @@
 """The model of a given size whose output has the lowest KL rate from its source's."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -32,105 +33,97 @@ MAX_ITERATIONS = 800
 RELATIVE_TOLERANCE = 2e-4
 
 
-def predictive(source: Model, memory_dim: int, rng: np.random.Generator) -> Model:
-    """Learn from the source, starting at the paper's methods. Keep those unless it beats them."""
+def best_quantum(source: QuantumModel, memory_dim: int, rng: np.random.Generator) -> Model:
+    """With one operator per symbol if the source has one, and otherwise enough to match an HMM."""
     if memory_dim == 1:
-        law = probabilities(source.starting_from(None), 1)[:, None, None]
-        kind, tensor = (HMM, law) if isinstance(source, HMM) else (QuantumModel, np.sqrt(law))
-        return kind(tensor, alphabet=source.alphabet)
+        return QuantumModel(np.sqrt(_marginal(source)), alphabet=source.alphabet)
+    direct = truncate_spectrum(source, memory_dim)
+    learner = QuantumLearner(memory_dim, min(source.kraus_rank, memory_dim), mixed_start=False)
+    width = 2 * memory_dim if learner.kraus_rank == 1 else memory_dim**2
+    if (work := len(source.alphabet) * width**2) > MAX_WORK:
+        return direct
+
+    def learn(search: _Search) -> Model:
+        count = int(np.clip(2**13 // work, 1, 24))
+        sizes = (2**13 if memory_dim < 3 else 2**14, 2**17 if count > 1 else 2**15)
+        rough, fine = (Forecasts(source, _affordable(size, source), rng) for size in sizes)
+        points = [learner.from_model(direct, rng), *learner.starts([direct], rough, count, rng)]
+        return search.best(learner, points, rough if count > 1 else fine, fine, strength=0)
+
+    return _improved(source, [direct], learn, rng)
+
+
+def best_classical(source: Model, memory_dim: int, rng: np.random.Generator) -> Model:
+    """An HMM, for a source of either kind."""
+    direct: list[Model] = [HMM(_marginal(source), alphabet=source.alphabet)]
     if isinstance(source, HMM):
         source = minimize(source)
         if source.memory_dim <= memory_dim:
             return source
-        direct: list[Model] = [
-            cut(source, memory_dim) for cut in (truncate_states, truncate_frequencies)
-        ]
-    else:
-        direct = [truncate_spectrum(source, memory_dim)]
+        cuts = (truncate_states, truncate_frequencies)
+        direct = direct if memory_dim == 1 else [cut(source, memory_dim) for cut in cuts]
+    if memory_dim == 1 or len(source.alphabet) * memory_dim**2 > MAX_WORK:
+        return direct[0]
 
-    with progress(f"Compressing to {memory_dim}:") as report, serial_blas():
-        judge = Forecasts(source, _symbols(2**17, source), rng)
-        rates, baseline = min(
-            ((judge.divergences(m), m) for m in direct), key=lambda p: p[0].mean()
-        )
+    def learn(search: _Search) -> Model:
+        learner, count = ClassicalLearner(memory_dim), int(np.clip(2**12 // memory_dim**2, 3, 24))
+        rough, fine = (_corpus(source, size, rng) for size in (2**16, 2**20))
+        guesses = [direct[0], *classical_guesses(rough, memory_dim), *direct[1:]]
+        points = list(learner.starts(guesses, rough, count, rng))
+        return search.best(learner, points, rough, fine, strength=0.1)
+
+    return _improved(source, direct, learn, rng)
+
+
+@dataclass(frozen=True)
+class _Search:
+    source: Model
+    tolerance: float
+    rng: np.random.Generator
+    report: Callable[[Any], None]
+
+    def best(
+        self,
+        learner: Learner[Lesson],
+        points: list[Parameters],
+        rough: Lesson,
+        fine: Lesson,
+        strength: float,
+    ) -> Model:
+        """Race on the rough lesson, and finish on the fine one."""
+        race = Race(rough, self.tolerance, MAX_ITERATIONS, self.report)
+        winner = race.winner(Candidate(learner, point, strength) for point in points)
+        best = race.explore(winner, len(points) // 2 - 1, self.rng)
+        Race(fine, self.tolerance, MAX_ITERATIONS, self.report).train(best, best.iterations + 150)
+        return learner.model(best.point, self.source.alphabet)
+
+
+def _improved(
+    source: Model, direct: list[Model], learn: Callable[[_Search], Model], rng: np.random.Generator
+) -> Model:
+    """The learned model if it beats the direct ones on fresh samples, and else the best of them."""
+    with progress("Compressing:") as report, serial_blas():
+        judge = Forecasts(source, _affordable(2**17, source), rng)
+        scored = [(judge.divergences(model), model) for model in direct]
+        rates, baseline = min(scored, key=lambda pair: pair[0].mean())
         if rates.mean() < EXACT:
             return baseline
         tolerance = RELATIVE_TOLERANCE * min(rates.mean(), 0.1)
-        learn = _classical if isinstance(source, HMM) else _quantum
-        learned = learn(source, direct, memory_dim, tolerance, rng, lambda _: report())
-        if learned is None:
-            return baseline
+        learned = learn(_Search(source, tolerance, rng, lambda _: report()))
         gain = Estimate.from_samples(rates - judge.divergences(learned))
         return started_like(source, learned, rng) if gain > gain.standard_error / 2 else baseline
 
 
-def _quantum(
-    source: Any,
-    direct: list[Model],
-    size: int,
-    tolerance: float,
-    rng: np.random.Generator,
-    report: Callable[[Any], None],
-) -> Model | None:
-    # With as many operators per symbol as levels, it can do all that an HMM of its size can.
-    learner = QuantumLearner(size, min(source.kraus_rank, size), mixed_start=False)
-    work = len(source.alphabet) * (2 * size if learner.kraus_rank == 1 else size**2) ** 2
-    if work > MAX_WORK:
-        return None
-    rough, fine = (
-        Forecasts(source, _symbols(n, source), rng)
-        for n in (2**13, 2**16 if work < 2**12 else 2**15)
-    )
-    count = int(np.clip(2**13 // work, 1, 32))
-    points = [learner.from_model(direct[0], rng), *learner.starts(direct, rough, count, rng)]
-    lessons = (rough if work < 2**12 else fine), fine
-    best = _raced(learner, points, lessons, 0, count // 2, tolerance, rng, report)
-    return learner.model(best, source.alphabet)
+def _marginal(source: Model) -> np.ndarray:
+    return probabilities(source.starting_from(None), 1)[:, None, None]
 
 
-def _classical(
-    source: Any,
-    direct: list[Model],
-    size: int,
-    tolerance: float,
-    rng: np.random.Generator,
-    report: Callable[[Any], None],
-) -> Model | None:
-    learner, work = ClassicalLearner(size), size**2
-    if len(source.alphabet) * work > MAX_WORK:
-        return None
+def _corpus(source: Model, symbols: int, rng: np.random.Generator) -> Corpus:
     steps = max(2048, 8 * source.memory_dim)
-    rough, fine = (
-        Corpus(
-            list(sample_indices(source.starting_from(None), steps, max(n // steps, 8), rng)),
-            len(source.alphabet),
-        )
-        for n in (2**16, 2**20)
-    )
-    count = int(np.clip(2**12 // work, 3, 24))
-    points = list(learner.starts([*direct, *classical_guesses(rough, size)], rough, count, rng))
-    best = _raced(learner, points, (rough, fine), 0.1, count // 2, tolerance, rng, report)
-    return learner.model(best, source.alphabet)
+    sequences = sample_indices(source.starting_from(None), steps, max(symbols // steps, 8), rng)
+    return Corpus(list(sequences), len(source.alphabet))
 
 
-def _raced(
-    learner: Learner[Lesson],
-    points: list[Parameters],
-    lessons: tuple[Lesson, Lesson],
-    strength: float,
-    patience: int,
-    tolerance: float,
-    rng: np.random.Generator,
-    report: Callable[[Any], None],
-) -> Parameters:
-    """Race on the first lesson, and finish on the second."""
-    rough, fine = (Race(lesson, tolerance, MAX_ITERATIONS, report) for lesson in lessons)
-    winner = rough.winner(Candidate(learner, point, strength) for point in points)
-    best = rough.explore(winner, patience, rng)
-    fine.train(best, best.iterations + MAX_ITERATIONS // 4)
-    return best.point
-
-
-def _symbols(wanted: int, source: Model) -> int:
+def _affordable(symbols: int, source: Model) -> int:
     """Fewer from a source that is slow to follow, or whose forecasts are large."""
-    return int(max(2**12, min(wanted, 2**35 // source.tensor.size, 2**21 // len(source.alphabet))))
+    return max(2**12, min(symbols, 2**35 // source.tensor.size, 2**21 // len(source.alphabet)))

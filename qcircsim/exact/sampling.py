@@ -7,7 +7,7 @@ import numpy as np
 
 from qcircsim.exact import sampling_kernels
 from qcircsim.exact.reduction import cheapest_form
-from qcircsim.linalg.matrices import padded
+from qcircsim.linalg.matrices import dagger, padded
 from qcircsim.models.alphabet import index_dtype, to_labels
 from qcircsim.models.hmm import HMM
 from qcircsim.models.model import Model, check_model
@@ -21,6 +21,8 @@ TASK_SHOTS = 2**14
 THREADED_SYMBOLS = 2**15
 LANE_SHOTS = 16
 UNROLLED_WIDTH = 16
+# From this many Kraus operators on, as in a noisy model, finding one beats applying them all.
+SEARCHED_OPERATORS = 24
 
 
 def sample(model: Model, steps: int, *, shots: int = 1, seed: Seed = None) -> Array:
@@ -122,11 +124,14 @@ class _Sampler:
         arguments: tuple[Any, ...] = *self._tables, states, keys, first_step, out
         if self._classical:
             sampling_kernels.walk_edges(*arguments)
+            return
+        width = states.shape[1]
+        columns = (0,) * (width if width <= UNROLLED_WIDTH else 1)
+        if len(self._tables[0]) >= SEARCHED_OPERATORS:
+            sampling_kernels.measure_by_search(columns, *arguments)
         elif len(keys) < LANE_SHOTS:
             sampling_kernels.measure_each(*arguments)
         else:
-            width = states.shape[1]
-            columns = (0,) * (width if width <= UNROLLED_WIDTH else 1)
             sampling_kernels.measure_in_lanes(columns, *arguments)
 
 
@@ -144,13 +149,20 @@ def _edge_layout(hmm: HMM) -> tuple[tuple[Array, ...], Array, Array]:
 def _operator_layout(model: QuantumModel) -> tuple[tuple[Array, ...], Array, Array]:
     """As `_edge_layout`. Drawing which Kraus operator acts, too, keeps every state pure."""
     (used,) = np.nonzero(model.operators.any(axis=(1, 2)))
+    searched = len(used) >= SEARCHED_OPERATORS
+    if searched:
+        used = used[np.argsort(-np.linalg.norm(model.operators[used], axis=(1, 2)), kind="stable")]
     operators = model.operators[used]
+    tables = [used // model.kraus_rank]
+    if searched:
+        cumulative = np.cumsum(dagger(operators) @ operators, axis=0)
+        tables.append(cumulative.real + cumulative.imag)
     weights, states = model.ensemble()
-    if np.iscomplexobj(operators) or np.iscomplexobj(states):
+    if searched or np.iscomplexobj(operators) or np.iscomplexobj(states):
         real, imag = operators.real, operators.imag
         operators = np.block([[real, -imag], [imag, real]])
         states = np.hstack([states.real, states.imag])
     width = states.shape[1] + states.shape[1] % 2
     operators = np.ascontiguousarray(padded(operators, (len(used), width, width)))
     states = np.ascontiguousarray(padded(states, (len(states), width)))
-    return (operators, used // model.kraus_rank), weights, states
+    return (operators, *tables), weights, states

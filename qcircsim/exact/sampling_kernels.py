@@ -83,6 +83,58 @@ def measure_each(
 
 
 @kernel
+def measure_by_search(
+    columns: tuple[int, ...],
+    operators: Array,
+    symbols: Array,
+    cumulative: Array,
+    states: Array,
+    keys: Array,
+    first_step: int,
+    out: Array,
+) -> None:
+    """Algorithm 4 for many operators, the heaviest first, of which it applies only the one drawn.
+
+    ``cumulative[k]`` is the sum of K^dagger K up to operator k. A Hermitian matrix is held as its
+    real part plus its imaginary part, which keeps inner products. ``columns`` is as in
+    `measure_in_lanes`.
+    """
+    width = np.uint64(len(columns) if len(columns) > 1 else operators.shape[1])
+    size, flat_operators, flat_sums = width >> np.uint64(1), operators.ravel(), cumulative.ravel()
+    state, image, density = np.empty(width), np.empty(width), np.empty(size * size)
+    for shot in range(len(out)):
+        state[:] = states[shot]
+        for t in range(out.shape[1]):
+            for row in range(size):
+                real, imag = state[row], state[size + row]
+                for old in range(size):
+                    density[row * size + old] = (real + imag) * state[old] + (imag - real) * state[
+                        size + old
+                    ]
+            draw = _uniform(keys[shot], first_step + t)
+            low, high = 0, len(operators) - 1
+            while low < high:
+                # The reach doubles until it passes the draw, and then the range is halved.
+                probe = min(max(2 * low - 1, 0), (low + high) >> 1)
+                chance, at = 0.0, np.uint64(probe) * size * size
+                for i in range(size * size):
+                    chance += flat_sums[at + i] * density[i]
+                low, high = (low, probe) if draw < chance else (probe + 1, high)
+            weight, at = 0.0, np.uint64(low) * width * width
+            for row in range(width):
+                amplitude = 0.0
+                for old in range(width):
+                    amplitude += flat_operators[at + row * width + old] * state[old]
+                image[row] = amplitude
+                weight += amplitude * amplitude
+            scale = 1 / np.sqrt(weight)
+            for i in range(width):
+                state[i] = image[i] * scale
+            out[shot, t] = symbols[low]
+        states[shot] = state
+
+
+@kernel
 def measure_in_lanes(
     columns: tuple[int, ...],
     operators: Array,

@@ -11,6 +11,7 @@ from qcircsim.models.hmm import HMM
 from qcircsim.models.model import check_model
 from qcircsim.support import limits
 from qcircsim.support.errors import InputError
+from qcircsim.support.extras import optional
 
 
 def from_hmmlearn(model: Any, *, alphabet: Iterable[Label] | None = None) -> HMM:
@@ -28,8 +29,6 @@ def to_hmmlearn(hmm: HMM) -> Any:
     hmmlearn emits from states. Unless T = J E, each of its states is a pair of a symbol and the
     state that it leads to.
     """
-    from hmmlearn.hmm import CategoricalHMM
-
     check_model(hmm, "hmm", HMM)
     start, moves, emits = hmm.initial, hmm.transition_matrix, hmm.emission_matrix
     if np.abs(emits[:, None] * moves - hmm.transitions).max() > 1e-14:
@@ -38,7 +37,9 @@ def to_hmmlearn(hmm: HMM) -> Any:
         entering = hmm.transitions[symbol, state]
         start, moves = entering @ start, entering[:, state]
         emits = np.equal.outer(range(len(emits)), symbol).astype(float)
-    model = CategoricalHMM(len(start), n_features=len(emits), init_params="")
+    model = optional("hmmlearn.hmm", "hmmlearn").CategoricalHMM(
+        len(start), n_features=len(emits), init_params=""
+    )
     model.startprob_, model.transmat_, model.emissionprob_ = (
         array.T.copy() for array in (start, moves, emits)
     )

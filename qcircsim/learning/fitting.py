@@ -19,6 +19,7 @@ from qcircsim.models.quantum import QuantumModel
 from qcircsim.support import limits
 from qcircsim.support.arguments import Seed, choice, integer
 from qcircsim.support.errors import InputError
+from qcircsim.support.tasks import Client
 
 # Several operators per symbol cost D^4 per step, so larger memories get them only on request.
 MAX_DIM_FOR_RANK_SEARCH = 8
@@ -37,6 +38,7 @@ def fit_quantum(
     method: str = "lbfgs",
     start: Model | None = None,
     end_symbol: Label | None = None,
+    client: Client = None,
 ) -> FitResult[QuantumModel]:
     """The quantum model of the highest likelihood, regularized on held-out data (Eq. 33 to 41).
 
@@ -57,6 +59,7 @@ def fit_quantum(
         start: A model to continue from, in place of the usual starts.
         end_symbol: A new label that is added to the end of each sequence, which makes the model
             a distribution over finite strings.
+        client: A Dask client, whose workers then share the starts.
     """
     choice("method", method, METHODS)
     ranks = None if kraus_rank is None else [integer("kraus_rank", kraus_rank)]
@@ -74,7 +77,7 @@ def fit_quantum(
             limits.FIT.check("This fit", len(dataset.alphabet) * max(width**2, rank * size**2))
             yield QuantumLearner(size, rank, not dataset.stationary, method)
 
-    plan = Plan(learners, quantum_guesses, max_iterations, regularization, start)
+    plan = Plan(learners, quantum_guesses, max_iterations, regularization, start, client)
     plan = plan.with_restarts(restarts, default=8, patience=2)
     return plan.fit(data, memory_dim, alphabet, end_symbol, seed)
 
@@ -91,6 +94,7 @@ def fit_classical(
     regularization: float | None = None,
     start: HMM | None = None,
     end_symbol: Label | None = None,
+    client: Client = None,
 ) -> FitResult[HMM]:
     """The HMM of the highest likelihood by Baum-Welch, regularized on held-out data.
 
@@ -104,6 +108,6 @@ def fit_classical(
         limits.FIT.check("This fit", len(dataset.alphabet) * size**2)
         yield ClassicalLearner(size, state_emitting)
 
-    plan = Plan(learners, classical_guesses, max_iterations, regularization, start)
+    plan = Plan(learners, classical_guesses, max_iterations, regularization, start, client)
     plan = plan.with_restarts(restarts, default=16, patience=12)
     return plan.fit(data, memory_dim, alphabet, end_symbol, seed)

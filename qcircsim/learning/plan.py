@@ -20,6 +20,7 @@ from qcircsim.models.padding import with_spare_levels
 from qcircsim.support.arguments import Seed, generator, integer, number, sizes
 from qcircsim.support.errors import InputError
 from qcircsim.support.progress import progress
+from qcircsim.support.tasks import Client
 from qcircsim.support.threads import serial_blas
 
 
@@ -32,6 +33,7 @@ class Plan:
     max_iterations: int
     regularization: float | None
     start: Model | None
+    client: Client
     restarts: int = 1
     patience: int = 0
 
@@ -71,7 +73,7 @@ class Plan:
 
         by_size: dict[int, Trial] = {}
         with progress("Fitting:") as report, serial_blas():
-            search = Search(dataset, self.max_iterations, rng, report)
+            search = Search(dataset, self.max_iterations, rng, report, self.client)
             try:
                 trials = {}
                 for size, kinds in learners.items():

@@ -8,7 +8,7 @@ from typing import Generic
 import numpy as np
 
 from qcircsim.learning.learner import Learner, Lesson, Parameters
-from qcircsim.support.threads import thread_map
+from qcircsim.support.tasks import Client, task_map
 
 FIRST_HEAT = 20
 POLISH = 200
@@ -55,13 +55,14 @@ class Race(Generic[Lesson]):
     lesson: Lesson
     tolerance: float
     max_iterations: int
-    report: Callable[[Candidate[Lesson]], None]
+    report: Callable[[Candidate[Lesson]], object]
+    client: Client = None
 
     def winner(self, runners: Iterable[Candidate[Lesson]]) -> Candidate[Lesson]:
         """Halve the field after each heat. The heats grow longer."""
         left, iterations = list(runners), FIRST_HEAT
         while len(left) > 1:
-            thread_map(partial(self.advance, iterations=iterations), left)
+            left = self.each(partial(Race.advance, iterations=iterations), left)
             left = sorted(left, key=lambda each: each.loss)[: len(left) // 2]
             iterations += iterations // 2
         return self.advance(left[0], POLISH)
@@ -73,7 +74,8 @@ class Race(Generic[Lesson]):
         failures = 0
         while failures < patience:
             points = [best.learner.shaken(best.point, self.lesson, rng) for _ in range(2)]
-            rivals = thread_map(partial(self._challenge, best), points)
+            rivals = [Candidate(best.learner, point, best.strength) for point in points]
+            rivals = self.each(partial(Race._challenge, record=best.loss), rivals)
             rival = min(rivals, key=lambda each: each.loss)
             failures = 0 if best.loss - rival.loss > 50 * self.tolerance else failures + 2
             best = min(best, rival, key=lambda each: each.loss)
@@ -106,6 +108,19 @@ class Race(Generic[Lesson]):
         candidate.learner.descend(candidate.point, self.lesson, candidate.strength, observe)
         candidate.converged = candidate.iterations < limit
 
-    def _challenge(self, best: Candidate[Lesson], point: Parameters) -> Candidate[Lesson]:
-        rival = self.advance(Candidate(best.learner, point, best.strength), 2 * FIRST_HEAT)
-        return self.advance(rival, POLISH) if rival.loss < best.loss + PROMISING else rival
+    def each(
+        self, stage: Callable[..., Candidate[Lesson]], candidates: list[Candidate[Lesson]]
+    ) -> list[Candidate[Lesson]]:
+        """``stage(race, candidate)`` for all of them, in parallel and in place."""
+        if self.client is None:
+            return task_map(partial(stage, self), candidates, None)
+        remote = replace(self, report=id, client=None)
+        trained = task_map(partial(stage, remote), candidates, self.client)
+        for candidate, copy in zip(candidates, trained, strict=True):
+            vars(candidate).update(vars(copy))
+            self.report(candidate)
+        return candidates
+
+    def _challenge(self, rival: Candidate[Lesson], record: float) -> Candidate[Lesson]:
+        self.advance(rival, 2 * FIRST_HEAT)
+        return self.advance(rival, POLISH) if rival.loss < record + PROMISING else rival

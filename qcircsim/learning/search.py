@@ -13,6 +13,7 @@ from qcircsim.learning.race import CHECKPOINTS, POLISH, Candidate, Race
 from qcircsim.metrics.prediction import mean_bits
 from qcircsim.models.model import Model
 from qcircsim.support.arguments import Array
+from qcircsim.support.tasks import Client
 from qcircsim.support.threads import thread_map
 
 Fit: TypeAlias = Candidate[Corpus]
@@ -56,6 +57,7 @@ class Search:
     max_iterations: int
     rng: np.random.Generator
     report: Callable[..., None]
+    client: Client
     leader: Fit | None = None
     best: Trial | None = None
 
@@ -101,7 +103,8 @@ class Search:
 
     def _race(self, corpus: Corpus, nats: float) -> Race[Corpus]:
         # Gains that are tiny for each symbol are not worth having, however long the data.
-        return Race(corpus, nats / min(corpus.size, 100_000), self.max_iterations, self._observe)
+        tolerance = nats / min(corpus.size, 100_000)
+        return Race(corpus, tolerance, self.max_iterations, self._observe, self.client)
 
     def _observe(self, fit: Fit) -> None:
         if self.leader is None or (self.best is None and fit.loss < self.leader.loss):

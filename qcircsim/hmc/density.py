@@ -1,0 +1,109 @@
+"""The user's log density, evaluated for all chains at once."""
+
+import reprlib
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from qcircsim.support.arguments import Array
+from qcircsim.support.errors import InputError
+
+ValueAndGradient: TypeAlias = Callable[[Array], tuple[Any, Any]]
+
+GRADIENT_TOLERANCE = 3e-3
+
+
+class Points(NamedTuple):
+    """One position for each chain, as rows, with the log density and its gradient there."""
+
+    positions: Array
+    values: Array
+    gradients: Array
+
+    @property
+    def are_finite(self) -> Array:
+        return np.isfinite(self.values) & np.isfinite(self.gradients).all(axis=1)
+
+    def take(self, rows: Array) -> "Points":
+        return Points(*(array[rows] for array in self))
+
+    def put(self, rows: Array, others: "Points") -> None:
+        for array, other in zip(self, others, strict=True):
+            array[rows] = other
+
+
+class Density:
+    """A log density that counts its evaluations.
+
+    Args:
+        function: From a position to the log density and its gradient.
+        vectorized: Whether it takes many positions at once, as rows.
+    """
+
+    def __init__(self, function: ValueAndGradient, *, vectorized: bool) -> None:
+        if not callable(function):
+            raise InputError(f"value_and_gradient must be a function, but is {function!r}.")
+        self._function, self._vectorized = function, vectorized
+        self.evaluations = 0
+
+    def __call__(self, positions: Array) -> Points:
+        self.evaluations += len(positions)
+        # The copies are for a function that writes to its argument, or reuses its output.
+        values, gradients = np.empty(len(positions)), np.empty(positions.shape)
+        if self._vectorized:
+            values[:], gradients[:] = self._function(positions.copy())
+        else:
+            for row, position in enumerate(positions.copy()):
+                try:
+                    values[row], gradients[row] = self._function(position)
+                except OverflowError:  # From `math`, where NumPy would give inf.
+                    values[row], gradients[row] = -np.inf, 0
+        return Points(positions, values, gradients)
+
+    def start(self, positions: Array) -> Points:
+        """The first evaluation, at which what the function returns is checked."""
+        argument = positions if self._vectorized else positions[0]
+        _check_output(self._function(argument.copy()), argument.shape)
+        self.evaluations += argument.size // positions.shape[1]
+        points = self(positions)
+        if not (finite := points.are_finite).all():
+            position, value, gradient = (array[finite.argmin()].tolist() for array in points)
+            raise InputError(
+                "initial must have a finite log density and gradient, but at "
+                f"{reprlib.repr(position)} they are {value} and {reprlib.repr(gradient)}."
+            )
+        return points
+
+    def check_gradient(self, points: Points, directions: Array) -> None:
+        """Refuse a gradient that predicts the value's change over no distance along a direction.
+
+        The rows of ``directions`` should be random, and about as long as the density is wide.
+        """
+        start = points.take(np.zeros(len(directions), int))
+        for distance in 10.0 ** -np.arange(8):
+            end = self(start.positions + distance * directions)
+            moves, actual = end.positions - start.positions, end.values - start.values
+            predicted = np.vecdot(moves, start.gradients + end.gradients) / 2
+            if np.linalg.norm(actual - predicted) <= GRADIENT_TOLERANCE * np.linalg.norm(predicted):
+                return
+        if np.isfinite(actual).all():
+            raise InputError(
+                "value_and_gradient must return the gradient of its value, but near "
+                f"{reprlib.repr(start.positions[0].round(3).tolist())} the value changes by "
+                f"{actual[0]:.4g} where the gradient predicts {predicted[0]:.4g}."
+            )
+
+
+def _check_output(output: object, shape: tuple[int, ...]) -> None:
+    if not isinstance(output, tuple | list) or len(output) != 2:
+        raise InputError(
+            "value_and_gradient must return a pair, the log density and its gradient, but returns "
+            f"{reprlib.repr(output)}."
+        )
+    shapes = tuple(map(np.shape, output))
+    if shapes != (shape[:-1], shape) or any(np.asarray(x).dtype.kind not in "iuf" for x in output):
+        raise InputError(
+            f"value_and_gradient must return real numbers of shapes {shape[:-1]} and {shape}, but "
+            f"returns {reprlib.repr(output)}, of shapes {shapes[0]} and {shapes[1]}."
+        )

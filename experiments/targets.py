@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from qcircsim.hmc import effective_sample_size
 from qcircsim.support.arguments import Array
 
 
@@ -32,17 +33,23 @@ class Gaussian:
     def dim(self) -> int:
         return len(self.factor)
 
+    def kl_floor(self, draws: int) -> float:
+        """The mean KL divergence of the moments of that many independent draws."""
+        return self.dim * (self.dim + 3) / (4 * draws)
+
     def whiten(self, x: Array) -> Array:
         return x * self.inverse if self.inverse.ndim == 1 else x @ self.inverse.T
 
     def __call__(self, x: Array) -> tuple[Array, Array]:
         z = self.whiten(x)
-        return -(z * z).sum(-1) / 2, -(z * self.inverse if self.inverse.ndim == 1 else z @ self.inverse)
+        return -(z * z).sum(-1) / 2, -(
+            z * self.inverse if self.inverse.ndim == 1 else z @ self.inverse
+        )
 
 
 @dataclass(frozen=True)
 class StudentT:
-    """Multivariate and centered, with the shape of a Gaussian and tails of ``degrees`` of freedom."""
+    """Multivariate and centered, with a Gaussian's shape and ``degrees`` of freedom."""
 
     shape: Gaussian
     degrees: float
@@ -54,7 +61,9 @@ class StudentT:
     def __call__(self, x: Array) -> tuple[Array, Array]:
         value, gradient = self.shape(x)
         spread, power = 1 - 2 * value / self.degrees, (self.degrees + self.dim) / 2
-        return -power * _library(x).log(spread), gradient * (2 * power / self.degrees / spread)[..., None]
+        return -power * _library(x).log(spread), gradient * (2 * power / self.degrees / spread)[
+            ..., None
+        ]
 
 
 @dataclass(frozen=True)
@@ -110,6 +119,13 @@ class Funnel:
         tension, half = (x * pulls).sum(-1, keepdims=True) / 2, (self.dim - 1) / 2
         value = -v * v / 18 - half * v - tension
         return value[..., 0], library.concatenate([tension - v / 9 - half, -pulls], axis=-1)
+
+
+def efficiency(draws: Array, gradients: int) -> tuple[float, float]:
+    """The worst coordinate's effective draws per gradient, for its mean and for its variance."""
+    squares = (draws - draws.mean(axis=(0, 1))) ** 2
+    mean, variance = (effective_sample_size(each).min() / gradients for each in (draws, squares))
+    return mean, variance
 
 
 def _library(array: Array) -> Any:

@@ -1,10 +1,10 @@
 """`evolve` and `trajectories` against QuTiP at its best settings, on one thread."""
 
 import os
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
 from itertools import product
+from typing import NamedTuple
 from unittest import mock
 
 import numpy as np
@@ -16,14 +16,16 @@ from qcircsim import dynamics
 from qcircsim.support.arguments import Array
 
 TIMES = np.linspace(0, 10, 101)
-# Each solver of the master equation gets the loosest tolerance that keeps it within this error.
+# `mesolve` gets the loosest of these tolerances that keeps it within ACCURACY.
+TOLERANCES = [1e-5, 1e-6, 1e-7, 1e-8, 1e-9, 1e-10]
 ACCURACY = 1e-6
-TOLERANCES = [1e-4, 1e-5, 1e-6, 1e-7, 1e-8, 1e-9, 1e-10]
 METHODS = ["adams", "dop853", "vern7", "vern9", "tsit5", "diag"]
+FINALISTS = 3
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(NamedTuple):
+    """It starts in level 0."""
+
     name: str
     hamiltonian: qutip.Qobj
     jump: qutip.Qobj
@@ -32,17 +34,27 @@ class Problem:
     def size(self) -> int:
         return self.jump.shape[0]
 
-    def arguments(self, storage: str = "csr") -> tuple[qutip.Qobj, qutip.Qobj, Array, list]:
-        """In the order of QuTiP's solvers."""
-        return self.hamiltonian.to(storage), qutip.basis(self.size), TIMES, [self.jump.to(storage)]
+    def ours(self) -> tuple[dynamics.Lindbladian, qutip.Qobj, Array]:
+        return dynamics.Lindbladian(self.hamiltonian, [self.jump]), qutip.basis(self.size), TIMES
 
-    def system(self) -> dynamics.Lindbladian:
-        return dynamics.Lindbladian(self.hamiltonian, [self.jump])
 
-    def qutip_settings(self, quick: bool) -> Iterator[tuple[str, str]]:
-        storages = ["csr", "dia"] + ["dense"] * (self.size <= 20)
-        methods = METHODS if self.size <= 20 else METHODS[:-1]  # `diag` would take hours.
-        return iter([("adams", "csr")]) if quick else product(methods, storages)
+class Setting(NamedTuple):
+    """One way to run QuTiP."""
+
+    method: str
+    storage: str
+    matrix_form: bool = False
+
+    def arguments(self, problem: Problem, times: Array = TIMES) -> tuple:
+        hamiltonian, jump = (each.to(self.storage) for each in problem[1:])
+        return hamiltonian, qutip.basis(problem.size), times, [jump]
+
+    def options(self, tolerance: float) -> dict[str, object]:
+        steps = {"atol": tolerance / 100, "rtol": tolerance, "nsteps": 10**7}
+        return {"method": self.method} | ({} if self.method == "diag" else steps)
+
+    def __str__(self) -> str:
+        return f"{self.method}, {self.storage}" + ", matrix form" * self.matrix_form
 
 
 def cavity(size: int) -> Problem:
@@ -50,41 +62,50 @@ def cavity(size: int) -> Problem:
     return Problem(f"Cavity, D = {size}", 0.1 * a.dag() ** 2 * a**2 + 1.5 * (a + a.dag()), a)
 
 
-QUBIT = Problem("Driven qubit", qutip.sigmax(), qutip.destroy(2))
+def settings(problem: Problem, forms: list[bool], quick: bool) -> list[Setting]:
+    """All that can work. A large superoperator can be neither dense nor diagonalized."""
+    return [
+        Setting(method, storage, matrix_form)
+        for method, storage, matrix_form in product(METHODS, ["csr", "dia", "dense"], forms)
+        if not (method == "diag" and (matrix_form or problem.size > 20))
+        and not (storage == "dense" and not matrix_form and problem.size > 20)
+    ][: 1 if quick else None]
 
 
-def our_states(problem: Problem, tolerance: float) -> Array:
-    return dynamics.evolve(problem.system(), qutip.basis(problem.size), TIMES, tolerance=tolerance)
-
-
-def qutip_states(arguments: tuple, method: str, tolerance: float) -> list[qutip.Qobj]:
-    options = {"method": method, "normalize_output": False}
-    if method != "diag":
-        options |= {"atol": tolerance / 100, "rtol": tolerance, "nsteps": 10**7}
-    return qutip.mesolve(*arguments, options=options).states
-
-
-def state_error(states: Array | list[qutip.Qobj], reference: Array) -> float:
-    return (
-        float(np.abs([each.full() for each in states] - reference).max())
-        if isinstance(states, list)
-        else float(np.abs(states - reference).max())
-    )
-
-
-def loosest(solve: Callable, reference: Array) -> tuple[Callable, float]:
-    """The solver at the loosest tolerance that is accurate enough, and its error there."""
-    for tolerance in TOLERANCES:
-        if (error := state_error(solve(tolerance), reference)) < ACCURACY:
-            break
-    return partial(solve, tolerance), error
-
-
-def best_time(work: Callable[[], object], budget: float = 0.1) -> float:
+def best_time(work: Callable[[], object]) -> float:
     times = [seconds(work)]
-    while sum(times) < budget:
+    while sum(times) < 0.05:
         times.append(seconds(work))
     return min(times)
+
+
+def mesolve(problem: Problem, setting: Setting, tolerance: float, times: Array = TIMES) -> Callable:
+    options = setting.options(tolerance) | {
+        "normalize_output": False,
+        "matrix_form": setting.matrix_form,
+    }
+    return partial(qutip.mesolve, *setting.arguments(problem, times), options=options)
+
+
+def states_of(solve: Callable) -> Array:
+    return np.array([state.full() for state in solve().states])
+
+
+def best_mesolve(problem: Problem, exact: Array, quick: bool) -> tuple[Callable, float, Setting]:
+    """The fastest call that is accurate enough, its error and its setting."""
+    heat = TIMES if problem.size <= 20 else TIMES[:3]
+    ranked = sorted(
+        settings(problem, [False, True], quick),
+        key=lambda setting: best_time(mesolve(problem, setting, ACCURACY, heat)),
+    )
+    finalists = []
+    for setting in ranked[:FINALISTS]:
+        for tolerance in TOLERANCES:
+            solve = mesolve(problem, setting, tolerance)
+            if (error := np.abs(states_of(solve) - exact).max()) < ACCURACY:
+                finalists.append((solve, error, setting))
+                break
+    return min(finalists, key=lambda finalist: best_time(finalist[0]))
 
 
 def compare_master_equations(problems: list[Problem], quick: bool) -> None:
@@ -93,42 +114,38 @@ def compare_master_equations(problems: list[Problem], quick: bool) -> None:
         ["System", "evolve, ms", "Its error", "mesolve, ms", "Its error", "Its best", "Ratio"],
     )
     for problem in problems:
-        reference = np.array([s.full() for s in qutip_states(problem.arguments(), "vern9", 1e-11)])
-        tuned = {}
-        for method, storage in problem.qutip_settings(quick):
-            solve = partial(qutip_states, problem.arguments(storage), method)
-            tuned[f"{method}, {storage}"] = loosest(solve, reference)
-        best = min(tuned, key=lambda name: best_time(tuned[name][0]))
-        (theirs, their_error), ours = tuned[best], partial(our_states, problem, 1e-8)
-        our_error = state_error(ours(), reference)
-        rounds = 1 if quick else 3 if problem.size > 20 else 51
-        our_time, their_time = side_by_side(ours, theirs, rounds=rounds)
-        cells = 1e3 * our_time, our_error, 1e3 * their_time, their_error, best
+        exact = states_of(mesolve(problem, Setting("vern9", "csr"), 1e-11))
+        theirs, their_error, setting = best_mesolve(problem, exact, quick)
+
+        def ours(problem: Problem = problem) -> Array:
+            return dynamics.evolve(*problem.ours())
+
+        our_error = np.abs(ours() - exact).max()
+        our_time, their_time = side_by_side(ours, theirs, rounds=3 if problem.size > 20 else 101)
+        cells = 1e3 * our_time, our_error, 1e3 * their_time, their_error, setting
         table.add(problem.name, *cells, their_time / our_time)
 
 
-def our_jumps(problem: Problem, count: int) -> Array:
-    number, start = problem.jump.dag() * problem.jump, qutip.basis(problem.size)
+def our_photons(problem: Problem, count: int) -> Array:
+    number = problem.jump.dag() * problem.jump
     return dynamics.trajectories(
-        problem.system(), start, TIMES, count=count, observables=[number], seed=1
+        *problem.ours(), count=count, observables=[number], seed=1
     ).expectations[0]
 
 
-def qutip_jumps(problem: Problem, method: str, storage: str, count: int) -> Array:
-    """Its tolerances are loosened to 1e-4, which the sampling error hides. Ours stays at 1e-6."""
-    options = {"method": method, "progress_bar": False}
-    options |= {} if method == "diag" else {"atol": 1e-6, "rtol": 1e-4}
-    number = (problem.jump.dag() * problem.jump).to(storage)
-    arguments = problem.arguments(storage)
-    return qutip.mcsolve(*arguments, e_ops=[number], ntraj=count, seeds=1, options=options).expect[
-        0
-    ]
+def their_photons(problem: Problem, setting: Setting, count: int) -> Array:
+    """QuTiP's tolerance is loosened to 1e-4, which the sampling error hides. Ours stays 1e-6."""
+    number = (problem.jump.dag() * problem.jump).to(setting.storage)
+    options = setting.options(1e-4) | {"progress_bar": False}
+    return qutip.mcsolve(
+        *setting.arguments(problem), e_ops=[number], ntraj=count, seeds=1, options=options
+    ).expect[0]
 
 
 def compare_trajectories(problems: list[Problem], quick: bool) -> None:
-    count, trial = (10, 2) if quick else (1000, 30)
+    count, heat = (10, 2) if quick else (1000, 40)
     table = Table(
-        f"{count:,} jump trajectories to t = 10. The error is the mean photon number's, rms",
+        f"{count:,} jump trajectories to t = 10, and the rms error of their photon number",
         [
             "System",
             "trajectories, ms",
@@ -140,20 +157,24 @@ def compare_trajectories(problems: list[Problem], quick: bool) -> None:
         ],
     )
     for problem in problems:
-        exact = dynamics.expect(problem.jump.dag() * problem.jump, our_states(problem, 1e-8))[0]
-        best = min(
-            problem.qutip_settings(quick),
-            key=lambda settings: best_time(partial(qutip_jumps, problem, *settings, trial)),
+        exact = dynamics.expect(problem.jump.dag() * problem.jump, dynamics.evolve(*problem.ours()))
+        setting = min(
+            settings(problem, [False], quick),
+            key=lambda setting: best_time(partial(their_photons, problem, setting, heat)),
         )
-        solvers = partial(our_jumps, problem, count), partial(qutip_jumps, problem, *best, count)
+        solvers = (
+            partial(our_photons, problem, count),
+            partial(their_photons, problem, setting, count),
+        )
         our_error, their_error = (np.sqrt(np.mean((solve() - exact) ** 2)) for solve in solvers)
-        our_time, their_time = side_by_side(*solvers, rounds=1 if quick else 5)
-        cells = 1e3 * our_time, our_error, 1e3 * their_time, their_error, ", ".join(best)
+        our_time, their_time = side_by_side(*solvers)
+        cells = round(1e3 * our_time), our_error, round(1e3 * their_time), their_error, setting
         table.add(problem.name, *cells, their_time / our_time)
 
 
 def main(*, quick: bool) -> None:
-    small = [QUBIT] if quick else [QUBIT, cavity(20)]
+    qubit = Problem("Driven qubit", qutip.sigmax(), qutip.destroy(2))
+    small = [qubit] if quick else [qubit, cavity(20)]
     with threadpool_limits(1), mock.patch.dict(os.environ, OMP_NUM_THREADS="1"):
         compare_trajectories(small, quick)
         compare_master_equations(small if quick else [*small, cavity(100)], quick)

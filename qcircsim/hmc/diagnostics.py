@@ -30,7 +30,7 @@ class Diagnostics(NamedTuple):
 
 def diagnose(draws: Array) -> Diagnostics:
     """They are NaN where the draws are too few, or never change."""
-    chains, length, dim = draws.shape
+    _, length, dim = draws.shape
     if length < MIN_DRAWS:
         return Diagnostics(*np.full((4, dim), np.nan))
     chunks = np.array_split(draws, min(draws.size // CHUNK_ENTRIES + 1, dim), axis=2)
@@ -53,18 +53,22 @@ def effective_sample_size(values: ArrayLike) -> Array:
         return _ess(_split(array))
 
 
-def r_hat_limit(chains: int, length: int, dim: int) -> float:
-    """1.01, or what chance gives the worst of ``dim`` coordinates in short chains that do mix."""
+def r_hat_limits(chains: int, sizes: Array) -> Array:
+    """What chance gives the worst coordinate of chains that mix, kept within 1.01 and 1.05.
+
+    A fixed 1.01 would condemn most short runs in many dimensions. ``sizes`` are effective ones.
+    """
     degrees = 2 * chains - 1
-    luck = scipy.stats.chi2.isf(0.005 / dim, degrees) / degrees
-    # Each half of a chain has length / 2 draws, of which a third may be effective.
-    return max(1.01, float(np.sqrt(1 + (luck - 1) * 6 / length)))
+    luck = scipy.stats.chi2.isf(0.01 / len(sizes), degrees) / degrees
+    return np.clip(np.sqrt(1 + (luck - 1) * 2 * chains / sizes), 1.01, 1.05)
 
 
 def _split(draws: Array) -> Array:
     """The halves of the chains, indexed ``[coordinate, half, draw]``."""
     half = draws.shape[1] // 2
-    return np.ascontiguousarray(np.concatenate([draws[:, :half], draws[:, -half:]]).transpose(2, 0, 1))
+    return np.ascontiguousarray(
+        np.concatenate([draws[:, :half], draws[:, -half:]]).transpose(2, 0, 1)
+    )
 
 
 def _diagnose(halves: Array) -> Array:

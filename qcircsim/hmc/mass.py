@@ -17,7 +17,7 @@ from qcircsim.support.arguments import Array, number, positive
 
 
 class Mass(NamedTuple):
-    """A mass matrix by its normal modes, each with the frequency that a standard normal gives it."""
+    """A mass matrix by its normal modes, and their frequencies under a standard normal."""
 
     modes: Metric
     frequencies: Array | float

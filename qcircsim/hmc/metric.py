@@ -48,7 +48,9 @@ class Metric:
     def whiten(self, moves: Array) -> Array:
         """Moves of x as moves of z."""
         if self.is_dense:
-            return scipy.linalg.solve_triangular(self.scale, moves.T, lower=True, check_finite=False).T
+            return scipy.linalg.solve_triangular(
+                self.scale, moves.T, lower=True, check_finite=False
+            ).T
         return moves / self.scale
 
     def distortion(self, other: "Metric") -> float:
@@ -82,7 +84,7 @@ class Metric:
 
 def triangular(rows: Array) -> Array:
     """The lower triangle T with T T^T = rows^T rows."""
-    return np.linalg.qr(rows, mode="r").T
+    return np.transpose(np.linalg.qr(rows, mode="r"))
 
 
 def _spreads(rows: Array) -> Array:
@@ -93,7 +95,9 @@ def _balance(moves: Array, slopes: Array) -> Array:
     """A with A^-1 Cov(moves) A^-T = A^T Cov(slopes) A, from triangular factors of the two."""
     size = moves.shape[1]
     move_factor, slope_factor = (
-        triangular(np.vstack([rows, SPREAD_FLOOR * np.linalg.norm(rows) / size**0.5 * np.eye(size)]))
+        triangular(
+            np.vstack([rows, SPREAD_FLOOR * np.linalg.norm(rows) / size**0.5 * np.eye(size)])
+        )
         for rows in (moves, slopes)
     )
     _, strengths, directions = np.linalg.svd(slope_factor.T @ move_factor)

@@ -50,7 +50,9 @@ class Moments:
                 f"and {target.shape}."
             )
         columns = np.column_stack([self.mean - center, self._required_factor()])
-        whitened = columns / target[:, None] if target.ndim == 1 else np.linalg.solve(target, columns)
+        whitened = (
+            columns / target[:, None] if target.ndim == 1 else np.linalg.solve(target, columns)
+        )
         ratios = scipy.linalg.svdvals(whitened[:, 1:]) ** 2
         with np.errstate(divide="ignore"):
             return float(np.sum(ratios - 1 - np.log(ratios) + whitened[:, 0] ** 2) / 2)

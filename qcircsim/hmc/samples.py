@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from qcircsim.hmc.diagnostics import Diagnostics, diagnose, r_hat_limit
+from qcircsim.hmc.diagnostics import Diagnostics, diagnose, r_hat_limits
 from qcircsim.hmc.moments import Moments
 from qcircsim.support.arguments import Array
 
@@ -79,9 +79,11 @@ class Samples:
     @cached_property
     def problems(self) -> tuple[str, ...]:
         """Each check that fails, in words."""
-        chains, length, dim = self.draws.shape
+        chains, _, dim = self.draws.shape
         # The log density often mixes more slowly than any one coordinate.
-        r_hat, ess, tail_ess, _ = np.hstack([self._diagnostics, diagnose(self.log_densities[..., None])])
+        r_hat, ess, tail_ess, _ = np.hstack(
+            [self._diagnostics, diagnose(self.log_densities[..., None])]
+        )
         sizes, names = np.fmin(ess, tail_ess), [*(f"x[{i}]" for i in range(dim)), "the log density"]
         if np.isnan(r_hat[:dim]).any():
             return ("The draws are too few, or change too rarely, to tell whether they mix.",)
@@ -91,10 +93,11 @@ class Samples:
                 f"{self.divergences:,} trajectories diverged, at a hard edge or a narrow neck of "
                 "the density. Use unbounded, non-centered parameters."
             )
-        if r_hat[worst := np.nanargmax(r_hat)] > (limit := r_hat_limit(chains, length, dim)):
+        limits = r_hat_limits(chains, sizes)
+        if r_hat[worst := np.nanargmax(r_hat - limits)] > limits[worst]:
             found.append(
-                f"R-hat of {names[worst]} is {r_hat[worst]:.3f}, above {limit:.3f}: the chains, or "
-                "their halves, disagree."
+                f"R-hat of {names[worst]} is {r_hat[worst]:.3f}, above {limits[worst]:.3f}: the "
+                "chains, or their halves, disagree."
             )
         if sizes[worst := np.nanargmin(sizes)] < (needed := MIN_ESS_PER_CHAIN * min(chains, 4)):
             found.append(
@@ -103,8 +106,8 @@ class Samples:
             )
         if (mixing := self.energy_mixing.min()) < MIN_ENERGY_MIXING:
             found.append(
-                f"The energy mixes slowly (E-BFMI {mixing:.2f}, below {MIN_ENERGY_MIXING}), as in a "
-                "funnel or a heavy tail, whose far end may be missing. Reparametrize the density."
+                f"The energy mixes slowly (E-BFMI {mixing:.2f}, below {MIN_ENERGY_MIXING}), as in "
+                "a funnel or a heavy tail, whose far end may be missing. Reparametrize it."
             )
         return tuple(found)
 
@@ -126,12 +129,20 @@ class Samples:
             f"and {self.warmup_gradients:,} in warm-up",
             f"{'':8}{'mean':>11}{'sd':>11}{'ESS':>9}{'tail ESS':>9}{'R-hat':>7}",
         ]
-        columns = self.moments.mean, np.sqrt(self.moments.variance), self.ess, self.tail_ess, self.r_hat
+        columns = (
+            self.moments.mean,
+            np.sqrt(self.moments.variance),
+            self.ess,
+            self.tail_ess,
+            self.r_hat,
+        )
         for index, row in enumerate(np.transpose(columns)[:PRINTED_ROWS]):
             lines.append("{:8}{:11.3g}{:11.3g}{:9.0f}{:9.0f}{:7.3f}".format(f"x[{index}]", *row))
         if dim > PRINTED_ROWS:
             lines.append(f"and {dim - PRINTED_ROWS} more")
         if self.problems:
             return "\n".join([*lines, "NOT CONVERGED", *self.problems])
-        verdict = "Converged: every check passes. A distant mode shows only if a chain starts near it."
+        verdict = (
+            "Converged: every check passes. A distant mode shows only if a chain starts near it."
+        )
         return "\n".join([*lines, verdict])

@@ -33,7 +33,7 @@ def sample(
     walk: Walk | None = None,
     warmup: int = 1000,
     thin: int = 1,
-    target_acceptance: float = 0.8,
+    target_acceptance: float = 0.85,
     vectorized: bool = False,
 ) -> Samples:
     """Draw from a density. If the chains have not mixed, this warns and the result says why.
@@ -57,7 +57,9 @@ def sample(
     draws, thin = integer("draws", draws), integer("thin", thin)
     positions = _starts(initial, integer("chains", chains))
     dim, warmup = positions.shape[1], integer("warmup", warmup, minimum=100)
-    dense = choice("metric", metric, METRICS) == "dense" or (metric == "auto" and dim <= MAX_AUTO_DENSE_DIM)
+    dense = choice("metric", metric, METRICS) == "dense" or (
+        metric == "auto" and dim <= MAX_AUTO_DENSE_DIM
+    )
     if not isinstance(walk, Walk | None):
         raise InputError(f"walk must be a Walk, such as Walk(), or None, but is {walk!r}.")
     if dense or walk:

@@ -56,10 +56,12 @@ def transition(
     halvings: int,
     rng: np.random.Generator,
 ) -> Transition:
-    """Draw momenta, take ``steps`` of ``step``, halved up to ``halvings`` times, accept or reject."""
+    """Draw momenta, take ``steps`` of ``step``, halved up to ``halvings`` times, and decide."""
 
     def run(points: Points, momenta: Array, level: int) -> Path:
-        return integrate(density, mass, points, momenta, step / 2**level, steps << level, level < halvings)
+        return integrate(
+            density, mass, points, momenta, step / 2**level, steps << level, level < halvings
+        )
 
     def to_halve(path: Path, level: int) -> Array:
         if level == halvings:

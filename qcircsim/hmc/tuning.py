@@ -11,6 +11,7 @@ from qcircsim.support.arguments import Array
 QUARTER_PERIOD = math.pi / 2
 MIN_JITTER, MAX_JITTER = 0.2, 0.8
 MAX_STEP = QUARTER_PERIOD * (1 + MIN_JITTER)
+MAX_DETOUR = 1.6
 MAX_HALVINGS = 8
 MAX_HALVED_STEPS = 2**13
 POWER_ITERATIONS = 20
@@ -40,13 +41,13 @@ class Schedule:
         sampling noise. The more the frequencies differ, the more jitter it takes to avoid that
         some motion always comes full circle.
         """
-        wide, steep = _principal_axis(moves), _principal_axis(slopes)
-        # Integration by parts makes this 1 at equilibrium, unless the density has a hard edge.
-        restoring = [max(-np.mean((moves @ v) * (slopes @ v)), 0.25) for v in (wide, steep)]
-        slowness = max(np.sqrt(np.mean((moves @ wide) ** 2) / restoring[0]), 1)
-        fastness = max(np.sqrt(np.mean((slopes @ steep) ** 2) / restoring[1]), 1)
+        width, steepness = _spreads_along(_principal_axis(moves), moves, slopes)
+        slowness = max(width, 1)
+        fastness = max(_spreads_along(_principal_axis(slopes), moves, slopes)[1], 1)
+        # A force that is not linear in the position means a curved path, which is longer.
+        detour = np.clip((width * steepness) ** 2, 1, MAX_DETOUR)
         jitter = np.clip(slowness * fastness - 1, MIN_JITTER, MAX_JITTER)
-        return cls(float(QUARTER_PERIOD * slowness), float(jitter))
+        return cls(float(QUARTER_PERIOD * slowness * detour), float(jitter))
 
 
 class StepSearch:
@@ -65,6 +66,14 @@ class StepSearch:
         self._shortfall = max(self._shortfall, (self._anchor - math.log(MAX_STEP)) / gain)
         self.step = math.exp(max(self._anchor - gain * self._shortfall, -300))
         self.settled *= (self.step / self.settled) ** self._count**-0.75
+
+
+def _spreads_along(axis: Array, moves: Array, slopes: Array) -> tuple[float, float]:
+    """Those of the position and the force. For a harmonic force they are 1 / omega and omega."""
+    position, force = moves @ axis, slopes @ axis
+    # Integration by parts makes this 1 at equilibrium, unless the density has a hard edge.
+    virial = max(-np.mean(position * force), 0.25)
+    return np.sqrt(np.mean(position**2) / virial), np.sqrt(np.mean(force**2) / virial)
 
 
 def _principal_axis(rows: Array) -> Array:

@@ -26,9 +26,8 @@ def from_edges(edges: Any, initial: Any, alphabet: Any, states: Any) -> HMM:
     rows = {
         name: _edge(row, name) for name, row in fields.named_rows(edges, "edges", FIELDS).items()
     }
-    left = {str(old): old for old, *_ in rows.values()}
-    states = fields.declared(states, "states") or tuple(left.values())
-    symbols = (symbol for _, symbol, *_ in rows.values())
+    left, symbols, entered, _ = zip(*rows.values(), strict=True)
+    states = fields.declared(states, "states") or fields.inferred_states(left, entered)
     alphabet = fields.declared(alphabet, "alphabet") or sorted_labels(symbols)
     limits.MEMORY.check("The model", len(states))
     limits.TENSOR.check("The model", len(alphabet) * len(states) ** 2)

@@ -1,6 +1,9 @@
 """The small parts of a typed model: numbers, rows, and names that refer to states."""
 
+import contextlib
 import reprlib
+import unicodedata
+from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
@@ -18,6 +21,20 @@ def typed_number(value: Any) -> float:
         return float(Fraction(value) if isinstance(value, str) and "/" in value else value)
     except (TypeError, ValueError, ArithmeticError):
         return np.nan
+
+
+def typed_array(value: Any, name: str) -> Any:
+    """Nested lists, whose entries may be text such as "1/3" or "0.5-2j", as an array.
+
+    Lists that make no array are returned as they are, for the model to explain.
+    """
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        return value
+    if array.dtype.kind != "U":
+        return array if array.ndim else value
+    return np.reshape([_entry(text, name) for text in array.ravel().tolist()], array.shape)
 
 
 def probability(value: Any, name: str) -> float:
@@ -67,14 +84,50 @@ def declared(labels: Any, name: str) -> Alphabet | None:
     return checked_labels(labels, len(labels), name)
 
 
+def inferred_states(left: Iterable[Label], entered: Iterable[Label]) -> Alphabet:
+    """The states in the order in which they are first left.
+
+    A misspelling would pass for one more state, which nothing enters. So look-alikes are refused.
+    """
+    states = {_key(state): state for state in left}
+    targets = set(map(_key, entered))
+    alike = {_skeleton(key): state for key, state in states.items() if key in targets}
+    for key, state in states.items():
+        if key not in targets and _skeleton(key) in alike:
+            raise InputError(
+                f"The state {state!r} is never entered, and looks like {alike[_skeleton(key)]!r}. "
+                'Spell the two alike, or list both in "states".'
+            )
+    return tuple(states.values())
+
+
 def positions(labels: Alphabet) -> dict[str, int]:
-    return {str(label): position for position, label in enumerate(labels)}
+    return {_key(label): position for position, label in enumerate(labels)}
 
 
 def find(label: Label, index: dict[str, int], name: str, required: str) -> int:
-    if str(label) not in index:
+    if _key(label) not in index:
         raise InputError(
             f"{name} must name {required}, {reprlib.repr(list(index))}, but names {label!r}. "
             "It may be misspelled."
         )
-    return index[str(label)]
+    return index[_key(label)]
+
+
+def _key(label: Label) -> str:
+    """Editors differ in whether they write an accented letter as one character or as two."""
+    return unicodedata.normalize("NFC", str(label))
+
+
+def _skeleton(key: str) -> str:
+    return unicodedata.normalize("NFKC", key).casefold().strip(" .,;")
+
+
+def _entry(text: str, name: str) -> complex:
+    if np.isfinite(real := typed_number(text)):
+        return real
+    with contextlib.suppress(ValueError):
+        return complex(text.replace(" ", "").replace("i", "j"))
+    raise InputError(
+        f'{name} must hold numbers, such as 0.5, "1/2" or "1-2j", but holds {reprlib.repr(text)}.'
+    )

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from qcircsim.io.edges import from_edges, to_edges
+from qcircsim.io.fields import typed_array
 from qcircsim.io.files import NPY_MAGIC, FilePath, atomic_write, blaming, parse_npy, read_bytes
 from qcircsim.io.systems import from_hamiltonian, from_rates
 from qcircsim.linalg.markov import closed_classes
@@ -73,10 +74,12 @@ def array_from_json(value: Any, name: str) -> Any:
     if isinstance(value, list) and any(isinstance(item, dict) for item in value):
         return [array_from_json(item, f"{name}[{index}]") for index, item in enumerate(value)]
     if not isinstance(value, dict):
-        return value
+        return typed_array(value, name)
     if value.keys() != {"real", "imag"}:
         raise InputError(f'{name} must have the keys "real" and "imag", but has {list(value)}.')
-    real, imag = (numeric_array(value[part], f"{name}.{part}") for part in ("real", "imag"))
+    real, imag = (
+        numeric_array(typed_array(value[part], name), f"{name}.{part}") for part in ("real", "imag")
+    )
     if real.shape != imag.shape:
         raise InputError(f"{name} must have parts of one shape, not {real.shape} and {imag.shape}.")
     return real + 1j * imag
@@ -131,7 +134,12 @@ def _from_document(document: Any) -> Model:
     if form == "edges":
         return from_edges(document[form], initial, alphabet, states)
     if form == "transitions":
-        return HMM(document[form], initial, alphabet, states=states)
+        return HMM(
+            typed_array(document[form], form),
+            typed_array(initial, "initial"),
+            alphabet,
+            states=states,
+        )
     if form == "rates":
         return from_rates(document)
     arrays = {key: array_from_json(document.get(key), key) for key in (form, "jumps", "initial")}

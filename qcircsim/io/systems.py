@@ -8,7 +8,7 @@ import numpy as np
 from qcircsim.dynamics.jump_process import JumpProcess
 from qcircsim.dynamics.lindbladian import Lindbladian
 from qcircsim.io import fields
-from qcircsim.models.alphabet import Label, plain_label
+from qcircsim.models.alphabet import plain_label
 from qcircsim.models.hmm import HMM
 from qcircsim.models.quantum import QuantumModel
 from qcircsim.support import limits
@@ -19,18 +19,23 @@ from qcircsim.support.errors import InputError
 def from_hamiltonian(document: dict[str, Any]) -> QuantumModel:
     """A monitored Lindbladian. Its complex arrays must have been decoded."""
     system = Lindbladian(document["hamiltonian"], document["jumps"])
-    keys = "order", "efficiency", "max_count", "initial", "alphabet"
     return system.discretize(
-        _dt(document), **{key: document[key] for key in keys if key in document}
+        _dt(document),
+        order=document.get("order"),
+        efficiency=fields.typed_array(document.get("efficiency", 1), "efficiency"),
+        max_count=_max_count(document),
+        initial=document["initial"],
+        alphabet=document.get("alphabet"),
     )
 
 
 def from_rates(document: dict[str, Any]) -> HMM:
     """A jump process. By default its states are in the order in which they are left."""
     rows = fields.named_rows(document["rates"], "rates", ("from", "to", "rate"))
-    left = [plain_label(row[0], name) for name, row in rows.items()]
-    states = fields.declared(document.get("states"), "states")
-    states = states or tuple({str(state): state for state in left}.values())
+    left, entered = ([plain_label(row[end], name) for name, row in rows.items()] for end in (0, 1))
+    states = fields.declared(document.get("states"), "states") or fields.inferred_states(
+        left, entered
+    )
     limits.MEMORY.check("The model", len(states))
     index = fields.positions(states)
     rates = np.zeros((len(states), len(states)))
@@ -47,7 +52,7 @@ def from_rates(document: dict[str, Any]) -> HMM:
         _dt(document),
         labels=_labels(document.get("labels"), index),
         watched=watched,
-        max_count=document.get("max_count"),
+        max_count=_max_count(document),
         initial=fields.initial_distribution(document.get("initial"), index),
     )
 
@@ -57,6 +62,11 @@ def _dt(document: dict[str, Any]) -> float:
         given = reprlib.repr(document["dt"]) if "dt" in document else "missing"
         raise InputError(f"dt, the time between symbols, must be a number above 0, but is {given}.")
     return dt
+
+
+def _max_count(document: dict[str, Any]) -> Any:
+    count = fields.typed_number(document.get("max_count"))
+    return int(count) if count.is_integer() else document.get("max_count")
 
 
 def _rate(value: Any, name: str) -> float:
@@ -92,12 +102,15 @@ def _watched(pairs: Any, rates: Array, index: dict[str, int]) -> Array | None:
     return watched
 
 
-def _labels(labels: Any, index: dict[str, int]) -> list[Label] | None:
+def _labels(labels: Any, index: dict[str, int]) -> list[Any] | None:
     if labels is None:
         return None
-    if not isinstance(labels, dict) or labels.keys() != index.keys():
+    if not isinstance(labels, dict) or len(labels) != len(index):
         raise InputError(
             f"labels must be an object with a symbol for each of {reprlib.repr(list(index))}, but "
             f"is {reprlib.repr(labels)}."
         )
-    return [labels[state] for state in index]
+    by_place = {
+        fields.find(state, index, "labels", "one of the states"): labels[state] for state in labels
+    }
+    return [by_place.get(place) for place in index.values()]

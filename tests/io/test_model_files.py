@@ -49,6 +49,8 @@ def test_labels_keep_their_types(tmp_path):
         },
         {"edges": EDGES, "initial": {"A": "2/3", "B": "1/3"}},
         {"transitions": [[[0, 0], [0.5, 0]], [[0.5, 1], [0, 0]]]},
+        {"transitions": [[[0, 0], ["1/2", 0]], [["0.5", 1], [0, 0]]], "initial": ["2/3", "1/3"]},
+        [["\u00e9", 1, "e\u0301", 0.5], ["e\u0301", 0, "B", 0.5], ["B", 1, "\u00e9", 1]],
     ],
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -71,6 +73,8 @@ def test_typed_models(document, encoding, tmp_path):
         ('{"edges": [["A", 0, "A", 0.5], ["A", 0, "A", 0.5]]}', r"repeats edges\[0\]"),
         ('{"edges": [["A", 0, "A", 1]], "inital": "A"}', "'inital' is unknown"),
         ('{"edges": [["A", 0, "A", 1]], "initial": "B"}', "initial must name"),
+        ('{"edges": [["A", 0, "A", 0.5], ["a ", 1, "A", 0.5]]}', "'a ' is never entered.*'A'"),
+        ('{"transitions": [[["one"]]]}', "must hold numbers.*'one'"),
         ('{"edges": [], "edges": []}', "repeated"),
         ('{"version": 2, "nodes": []}', "newer qcircsim"),
         ('{"transitions": [[[1, 0], [0]]]}', "ragged"),

@@ -2,7 +2,10 @@
 
 from qiskit import ClassicalRegister, QuantumCircuit
 
+from qcircsim.circuit.device_compiler import as_device_step
+from qcircsim.circuit.device_step import DeviceStep
 from qcircsim.circuit.preparation import preparation
+from qcircsim.devices.device import Backend, couplings_of, is_device
 from qcircsim.models.model import Model
 from qcircsim.support import limits
 from qcircsim.support.arguments import integer
@@ -14,11 +17,11 @@ from qcircsim.synthesis.step import CompiledStep, as_step
 
 
 def build_circuit(
-    model: Model | CompiledStep,
+    model: Model | CompiledStep | DeviceStep,
     steps: int,
     *,
     form: str | None = None,
-    backend: Couplings = None,
+    backend: Backend | Couplings = None,
     effort: str = "default",
     measure: bool = True,
 ) -> QuantumCircuit:
@@ -32,11 +35,18 @@ def build_circuit(
         steps: The number of symbols.
         form: As in `compile_step`; "static" by default. An "unrolled" circuit has the memory on
             its first qubits, then each step's outcome qubits in turn, and no reset.
-        backend: As in `compile_step`.
+        backend: A device, as in `compile_for_device`, for a circuit that it can run as it is. Or
+            only couplings, as in `compile_step`.
         effort: As in `compile_step`.
         measure: If false, an unrolled circuit leaves the coherent state of Eq. 9 on its qubits.
     """
     steps = checked_steps(steps)
+    if isinstance(model, DeviceStep) or is_device(backend):
+        if not measure:
+            raise InputError("backend must be only couplings for a circuit without measurements.")
+        placed = as_device_step(model, backend, form, effort)
+        return placed.circuit(placed.program(steps), steps)
+    backend = couplings_of(backend)
     unrolled = (model.form if isinstance(model, CompiledStep) else form) == "unrolled"
     if not measure and not unrolled:
         raise InputError("form must be 'unrolled' for a circuit without measurements, but is not.")

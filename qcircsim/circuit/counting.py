@@ -1,14 +1,17 @@
 """What a step costs, counted from its circuit."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from qcircsim.circuit.device_compiler import as_device_step
+from qcircsim.circuit.device_step import DeviceStep, RepeatedStep
 from qcircsim.circuit.preparation import initial_ensemble, preparation, pure_preparation
+from qcircsim.devices.device import Backend, couplings_of, is_device
 from qcircsim.models.model import Model
 from qcircsim.support.errors import InputError
 from qcircsim.synthesis.conversion import from_qiskit
 from qcircsim.synthesis.gates import Gate, flattened, paths, two_qubit_count
-from qcircsim.synthesis.layout import Couplings
+from qcircsim.synthesis.layout import Couplings, Layout
 from qcircsim.synthesis.step import CompiledStep, as_step
 from qcircsim.synthesis.templates import generic_bound
 
@@ -32,6 +35,8 @@ class Resources:
             prepares it. It is None for a mixed state on more than 128 levels.
         generic_bound: The fewest two-qubit gates of a static step for a generic complex model of
             this size. Feed-forward and special structure can go below it.
+        seconds: The duration of a repeated step, on a device that reports durations. There both
+            preparation counts are those of the whole initial state.
     """
 
     form: str
@@ -47,6 +52,7 @@ class Resources:
     preparation_gates: int
     mixed_preparation_gates: int | None
     generic_bound: int
+    seconds: float | None = None
 
     def __str__(self) -> str:
         return (
@@ -56,14 +62,16 @@ class Resources:
 
 
 def resources(
-    model: Model | CompiledStep,
+    model: Model | CompiledStep | DeviceStep,
     *,
     form: str | None = None,
-    backend: Couplings = None,
+    backend: Backend | Couplings = None,
     effort: str = "default",
 ) -> Resources:
     """The cost of the step that `build_circuit` repeats, given the same arguments."""
-    step = as_step(model, form, backend, effort)
+    if isinstance(model, DeviceStep) or is_device(backend):
+        return _on_device(as_device_step(model, backend, form, effort))
+    step = as_step(model, form, couplings_of(backend), effort)
     if step.form == "unitary":
         raise InputError("form must be one that has gates to count, but is 'unitary'.")
     gates = from_qiskit(step.circuit)
@@ -96,6 +104,19 @@ def resources(
         generic_bound=generic_bound(
             step.model.memory_dim, int(step.model.kraus.any(axis=(2, 3)).sum())
         ),
+    )
+
+
+def _on_device(placed: DeviceStep) -> Resources:
+    counted, (opening, gates) = resources(replace(placed.step, layout=Layout())), placed.gate_counts
+    return replace(
+        counted,
+        route=counted.route + ", tuned" * placed.tuned,
+        two_qubit_gates=gates,
+        total_two_qubit_gates=counted.total_two_qubit_gates + gates - counted.two_qubit_gates,
+        preparation_gates=opening,
+        mixed_preparation_gates=opening,
+        seconds=(placed.seconds or None) if isinstance(placed, RepeatedStep) else None,
     )
 
 

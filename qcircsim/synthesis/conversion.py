@@ -1,6 +1,6 @@
 """Between lists of gates and Qiskit circuits."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from typing import Any
 
@@ -12,24 +12,37 @@ from qiskit.quantum_info import Operator
 from qiskit.synthesis import OneQubitEulerDecomposer
 
 from qcircsim.support.errors import InputError
-from qcircsim.synthesis.gates import Gate, conditional, flattened
+from qcircsim.synthesis.gates import Gate, conditional, kind_of, qubits_of
 
 SYMBOLS = "symbols"
 FIXED = {"cx": CXGate(), "cz": CZGate(), "reset": Reset(), "measure": Measure()}
 IGNORED = {"barrier", "delay", "global_phase"}
 
 
+def _standard_operation(gate: Gate) -> Any:
+    if gate.name != "unitary":
+        return FIXED[gate.name]
+    if len(gate.qubits) == 1:
+        return UGate(*OneQubitEulerDecomposer("U").angles(gate.data.astype(complex)))
+    return UnitaryGate(gate.data, check_input=False)
+
+
 class Repeater:
     """Gates that are converted once, and can then be appended many times onto different bits."""
 
-    def __init__(self, gates: Sequence[Gate], circuit: QuantumCircuit) -> None:
-        self._circuit = circuit
+    def __init__(
+        self,
+        gates: Sequence[Gate],
+        circuit: QuantumCircuit,
+        operation: Callable[[Gate], Any] = _standard_operation,
+    ) -> None:
+        self._circuit, self._operation = circuit, operation
         self._converted = [(gate, self._instruction(gate)) for gate in gates]
 
     def append(self, bits: Sequence[Clbit] = ()) -> None:
         # `_append` is Qiskit's documented fast path for instructions that are known to be valid.
         for gate, instruction in self._converted:
-            if gate.name == "measure":
+            if kind_of(gate.name) == "measure":
                 self._circuit._append(instruction.replace(clbits=(bits[gate.data],)))
             elif gate.name == "if":
                 self._circuit._append(self._if(gate.data.condition, instruction, bits))
@@ -38,18 +51,12 @@ class Repeater:
 
     def _instruction(self, gate: Gate) -> Any:
         if gate.name == "if":
-            used = sorted({qubit for each in flattened([gate]) for qubit in each.qubits})
-            body = QuantumCircuit([self._circuit.qubits[qubit] for qubit in used])
+            body = QuantumCircuit([self._circuit.qubits[qubit] for qubit in qubits_of([gate])])
             for each in gate.data.gates:
                 body._append(self._instruction(each))
             return body
-        if gate.name != "unitary":
-            operation = FIXED[gate.name]
-        elif len(gate.qubits) == 1:
-            operation = UGate(*OneQubitEulerDecomposer("U").angles(gate.data.astype(complex)))
-        else:
-            operation = UnitaryGate(gate.data, check_input=False)
-        return CircuitInstruction(operation, [self._circuit.qubits[qubit] for qubit in gate.qubits])
+        qubits = [self._circuit.qubits[qubit] for qubit in gate.qubits]
+        return CircuitInstruction(self._operation(gate), qubits)
 
     @staticmethod
     def _if(condition: Mapping[int, int], body: QuantumCircuit, bits: Sequence[Clbit]) -> Any:
@@ -82,7 +89,7 @@ def _read(
     bit_index = dict(zip(circuit.clbits, clbits, strict=True))
     gates: list[Gate] = []
     for instruction in circuit.data[part]:
-        name = instruction.name
+        name = kind_of(instruction.name)
         on = tuple(qubit_index[qubit] for qubit in instruction.qubits)
         into = [bit_index[bit] for bit in instruction.clbits]
         if name in IGNORED:

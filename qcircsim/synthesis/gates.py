@@ -3,7 +3,10 @@
 Qubit 0 is the least significant bit of a matrix index. Global phases are not tracked.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,6 +38,12 @@ class Branch(NamedTuple):
 
     condition: Mapping[int, int]
     gates: list[Gate]
+
+
+@cache
+def kind_of(name: str) -> str:
+    """A device's variants, such as ``measure_2``, are of the kind "measure" or "reset"."""
+    return re.sub(r"^(measure|reset)_\d+$", r"\1", name)
 
 
 def single(matrix: Array, qubit: int) -> Gate:
@@ -93,8 +102,41 @@ def flattened(gates: Iterable[Gate]) -> list[Gate]:
     return [each for gate in gates for each in (gate.data.gates if gate.name == "if" else [gate])]
 
 
+def qubits_of(gates: Iterable[Gate]) -> list[int]:
+    return sorted({qubit for gate in flattened(gates) for qubit in gate.qubits})
+
+
 def width(gates: Iterable[Gate]) -> int:
-    return 1 + max((qubit for gate in flattened(gates) for qubit in gate.qubits), default=-1)
+    return 1 + max(qubits_of(gates), default=-1)
+
+
+def with_bits(gates: Iterable[Gate], bits: Sequence[int]) -> list[Gate]:
+    """The same gates with classical bit ``b`` replaced by ``bits[b]``."""
+
+    def renumbered(gate: Gate) -> Gate:
+        if gate.name == "if":
+            condition = {bits[bit]: value for bit, value in gate.data.condition.items()}
+            return gate._replace(data=Branch(condition, gate.data.gates))
+        return gate._replace(data=bits[gate.data]) if kind_of(gate.name) == "measure" else gate
+
+    return list(map(renumbered, gates))
+
+
+def with_cases(gates: Iterable[Gate]) -> Iterator[Gate | list[Branch]]:
+    """The gates, with each run of branches that exclude each other as one list of all cases."""
+    bits: list[int] = []
+    bodies: dict[tuple[int, ...], list[Gate]] = {}
+    for gate in [*gates, None]:
+        condition = gate.data.condition if gate and gate.name == "if" else {}
+        values = tuple(condition[bit] for bit in sorted(condition))
+        if bodies and (sorted(condition) != bits or values in bodies):
+            cases = product((0, 1), repeat=len(bits))
+            yield [Branch(dict(zip(bits, c, strict=True)), bodies.get(c, [])) for c in cases]
+            bodies = {}
+        if gate and condition:
+            bits, bodies[values] = sorted(condition), gate.data.gates
+        elif gate:
+            yield gate
 
 
 def paths(gates: Sequence[Gate]) -> list[list[Gate]]:
@@ -120,7 +162,7 @@ def paths(gates: Sequence[Gate]) -> list[list[Gate]]:
 
 def two_qubit_count(gates: Sequence[Gate]) -> int:
     """The number of two-qubit gates on the worst executed path."""
-    return max(sum(gate.name in ("cx", "cz") for gate in path) for path in paths(gates))
+    return max(sum(len(gate.qubits) == 2 and gate.name != "unitary" for gate in path) for path in paths(gates))
 
 
 def merged(gates: Iterable[Gate]) -> list[Gate]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import combinations, groupby
+from itertools import combinations, count, groupby, pairwise
 from typing import Any, TypeAlias
 
 from qiskit import QuantumCircuit, QuantumRegister
@@ -18,12 +18,10 @@ from qcircsim.synthesis.gates import Branch, Gate, cx, width
 from qcircsim.synthesis.simulation import NON_UNITARY
 from qcircsim.synthesis.templates import Edge
 
-Couplings: TypeAlias = BackendV2 | CouplingMap | Iterable[Sequence[int]] | None
-
 
 @dataclass(frozen=True)
 class Layout:
-    """Qubit ``i`` of a step is physical qubit ``order[i]``. Every prefix of it is connected.
+    """Qubit ``i`` of a step is physical qubit ``order[i]``. Together they are connected.
 
     ``edges`` joins the step's qubits, and is None if all pairs are coupled. ``size`` is the
     number of qubits of the device, if there is one.
@@ -34,7 +32,9 @@ class Layout:
     size: int = 0
 
     @classmethod
-    def of(cls, backend: Couplings) -> "Layout":
+    def of(cls, backend: "Couplings") -> "Layout":
+        if isinstance(backend, Layout):
+            return backend
         couplings = backend.coupling_map if isinstance(backend, BackendV2) else backend
         if couplings is None:
             return cls()
@@ -54,6 +54,10 @@ class Layout:
         size = backend.num_qubits if isinstance(backend, BackendV2) else 0
         return cls(tuple(order), tuple(sorted(edges)), size)
 
+    @classmethod
+    def line(cls, qubits: int) -> "Layout":
+        return cls(tuple(range(qubits)), tuple(pairwise(range(qubits))))
+
     def compact(self) -> "Layout":
         """The same couplings, with the qubits numbered in their order and no idle ones."""
         return Layout(tuple(range(len(self.order))), self.edges)
@@ -71,6 +75,13 @@ class Layout:
         if self.edges is None:
             return list(combinations(range(qubits), 2))
         return [edge for edge in self.edges if edge[1] < qubits]
+
+    def connects(self, qubits: int) -> bool:
+        """Whether the first ``qubits`` can reach each other without the rest."""
+        reached, edges = {0}, self.edges_among(qubits)
+        for _ in range(qubits):
+            reached.update(*(edge for edge in edges if reached & {*edge}))
+        return len(reached) >= qubits
 
     def register(self, qubits: int) -> QuantumRegister:
         return QuantumRegister(max(self.size, 1 + max(self.physical(qubits))), "q")
@@ -96,10 +107,12 @@ class Layout:
 
     def _with_swaps(self, gates: list[Gate]) -> list[Gate]:
         qubits = width(gates)
+        self.require(qubits)
         edges = set(self.edges_among(qubits))
         if all(len(gate.qubits) == 1 or tuple(sorted(gate.qubits)) in edges for gate in gates):
             return gates
-        couplings = CouplingMap(sorted(edges))
+        qubits = next(filter(self.connects, count(qubits)))
+        couplings = CouplingMap(self.edges_among(qubits))
         couplings.make_symmetric()
         circuit = QuantumCircuit(qubits)
         Repeater(gates, circuit).append()
@@ -116,6 +129,9 @@ class Layout:
             for gate in (cx(a, b), cx(b, a), cx(a, b))
         ]
         return from_qiskit(circuit.decompose("swap")) + back
+
+
+Couplings: TypeAlias = Layout | BackendV2 | CouplingMap | Iterable[Sequence[int]] | None
 
 
 def _checked_pairs(couplings: Any) -> list[Edge]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from qiskit import QuantumCircuit
+from qiskit.circuit import Clbit
 
 from qcircsim.linalg.matrices import column_span, dagger, padded, psd_factor
 from qcircsim.models.alphabet import Alphabet, with_invalid_codes
@@ -13,7 +14,7 @@ from qcircsim.support import limits
 from qcircsim.support.arguments import Array
 from qcircsim.support.errors import InputError
 from qcircsim.synthesis.conversion import SYMBOLS, from_qiskit
-from qcircsim.synthesis.gates import Gate, flattened, relabeled, resets
+from qcircsim.synthesis.gates import Gate, flattened, qubits_of, relabeled, resets
 from qcircsim.synthesis.metadata import Metadata
 from qcircsim.synthesis.simulation import follow
 
@@ -31,23 +32,29 @@ class Program:
     @classmethod
     def of(cls, circuit: QuantumCircuit, cut: int = 0, memory: Sequence[int] = ()) -> "Program":
         """Cut before instruction ``cut``. The ``memory`` qubits become the lowest."""
-        measured = [bit for instruction in circuit.data for bit in instruction.clbits]
-        if not measured:
-            raise InputError("circuit must measure its symbols, but has no measurement.")
-        named = [register for register in circuit.cregs if register.name == SYMBOLS]
-        symbols = list(named[0] if named else circuit.clbits)
-        bits = {bit: index for index, bit in enumerate(dict.fromkeys([*symbols, *measured]))}
+        order, symbol_bits = bit_order(circuit)
+        bits = {bit: index for index, bit in enumerate(order)}
         if len(bits) > RECORD_BITS:
             raise InputError(f"circuit must use at most {RECORD_BITS} bits, but uses {len(bits)}.")
         parts = [from_qiskit(circuit, part, bits) for part in (slice(cut), slice(cut, None))]
-        used = sorted({q for part in parts for gate in flattened(part) for q in gate.qubits})
+        used = qubits_of(gate for part in parts for gate in part)
         qubits = {qubit: index for index, qubit in enumerate(dict.fromkeys([*memory, *used]))}
         limits.QUBITS.check("The circuit", len(qubits))
-        return cls([relabeled(part, qubits) for part in parts], len(qubits), len(symbols))
+        return cls([relabeled(part, qubits) for part in parts], len(qubits), symbol_bits)
 
     @property
     def ground_state(self) -> Array:
         return np.eye(2**self.qubits, 1)
+
+
+def bit_order(circuit: QuantumCircuit) -> tuple[list[Clbit], int]:
+    """The bits that the circuit uses, and how many of the first ones are its symbols."""
+    measured = [bit for instruction in circuit.data for bit in instruction.clbits]
+    if not measured:
+        raise InputError("circuit must measure its symbols, but has no measurement.")
+    named = [register for register in circuit.cregs if register.name == SYMBOLS]
+    symbols = list(named[0] if named else circuit.clbits)
+    return list(dict.fromkeys([*symbols, *measured])), len(symbols)
 
 
 def read_step(circuit: QuantumCircuit) -> QuantumModel:

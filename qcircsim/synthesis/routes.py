@@ -72,7 +72,7 @@ def generic_width(instrument: Instrument, *, feed_forward: bool) -> int:
 
 
 def has_structure(instrument: Instrument, form: str) -> bool:
-    return any(_structured(instrument, form))
+    return instrument.memory_dim > 1 and any(_structured(instrument, form))
 
 
 def _synthesize(instrument: Instrument, form: str, layout: Layout, effort: Effort) -> Construction:
@@ -89,6 +89,8 @@ def _synthesize(instrument: Instrument, form: str, layout: Layout, effort: Effor
         limits.QUBITS.check("Checking the step", qubits)
         best = _best([closed_form(instrument, feed_forward=feed_forward)], instrument, layout, best)
     best = _required(best)
+    if not layout.connects(qubits) or (feed_forward and not layout.connects(qubits - 1)):
+        return best  # No template on these couplings is general.
     search = Search(instrument, layout.edges_among(qubits), feed_forward)
     fitted = search.shortest(effort, two_qubit_count(best.gates))
     return _required(_best([fitted] if fitted else [], instrument, layout, best))

@@ -5,7 +5,7 @@ qubits stand for measured bits, and a gate applies only where the low ones spell
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, islice
 from typing import TypeAlias
@@ -44,14 +44,13 @@ class Template:
             for bit in range(measured, depth):
                 gates += measurements([ancilla], bit) + resets([ancilla])
             measured = depth
-            body = [
-                cz(min(qubit, last), min(other, last))
-                if kind == CZ
-                else rotation("xyz"[kind], next(turns), min(qubit, last))
-                for kind, qubit, other, *_ in slots
-            ]
+            body = _gates(slots, turns, last)
             gates += conditional({bit: history >> bit & 1 for bit in range(depth)}, body)
         return gates if self.feed_forward else gates + instrument.readout()
+
+    def unitary_gates(self, angles: Array) -> list[Gate]:
+        """The gates of a template that measures nothing."""
+        return _gates(self.slots.tolist(), iter(angles), int(self.slots[:, 1].max()))
 
 
 def generic_bound(memory_dim: int, symbols: int) -> int:
@@ -96,9 +95,14 @@ def mirrored_template(
 def static_template(
     instrument: Instrument, count: int, edges: Sequence[Edge], rng: np.random.Generator
 ) -> Template:
+    return unitary_template(instrument.outcome.stop, count, edges, rng)
+
+
+def unitary_template(
+    qubits: int, count: int, edges: Sequence[Edge], rng: np.random.Generator
+) -> Template:
     pairs = list(islice(_shuffled_rounds(edges, rng), count))
-    slots = _layers(pairs, [*instrument.memory, *instrument.outcome], 0, 0)
-    return Template(np.array(slots), feed_forward=False)
+    return Template(np.array(_layers(pairs, range(qubits), 0, 0)), feed_forward=False)
 
 
 def branching_template(
@@ -179,3 +183,13 @@ def _layers(
         slots.append((CZ, first, second))
     slots += [(kind, qubit, qubit) for qubit in finish for kind in (RX, RY, RZ)]
     return [(*slot, depth, history) for slot in slots]
+
+
+def _gates(slots: Iterable[Sequence[int]], turns: Iterator[float], last: int) -> list[Gate]:
+    """The slots as gates. All qubits from ``last`` up are that one."""
+    return [
+        cz(min(qubit, last), min(other, last))
+        if kind == CZ
+        else rotation("xyz"[kind], next(turns), min(qubit, last))
+        for kind, qubit, other, *_ in slots
+    ]

@@ -1,0 +1,1 @@
+"""What a backend offers: its instructions, qubits, timing, limits and noise."""

@@ -1,0 +1,271 @@
+"""One view of every kind of backend: what it can do, how long that takes and how well it goes."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import permutations
+from typing import Any, TypeAlias
+
+import numpy as np
+from qiskit.circuit import Delay, IfElseOp, Instruction
+from qiskit.circuit.library import get_standard_gate_name_mapping
+from qiskit.primitives import BaseSamplerV2, StatevectorSampler
+from qiskit.providers import BackendV2
+from qiskit.quantum_info import PTM
+from qiskit.transpiler import CouplingMap, Target
+from qiskit_aer import AerSimulator
+from qiskit_aer.noise import NoiseModel, QuantumError
+
+from qcircsim.devices import backends
+from qcircsim.devices.noise import (
+    CalibratedNoise,
+    ModelNoise,
+    Noise,
+    coherence_times,
+    properties_of,
+    tick_seconds,
+)
+from qcircsim.support.arguments import Array, number
+from qcircsim.support.errors import InputError
+from qcircsim.synthesis.gates import Gate, kind_of
+
+# Qiskit's names for the ways to write a one-qubit gate, and the instructions that each needs.
+EULER_BASES = {
+    "ZSXX": {"rz", "sx", "x"},
+    "ZSX": {"rz", "sx"},
+    "PSX": {"p", "sx"},
+    "U": {"u"},
+    "U3": {"u3"},
+    "ZYZ": {"rz", "ry"},
+    "ZXZ": {"rz", "rx"},
+    "XYX": {"rx", "ry"},
+    "RR": {"r"},
+}
+ENTANGLERS = ("cz", "cx", "ecr", "rzz", "rxx", "iswap")
+STANDARD_GATES = get_standard_gate_name_mapping()
+# No target reports how long a measured bit takes to reach a branch, so this is an assumption.
+BRANCH_LATENCY = 600e-9
+# The qubits of a simulator that names no number of its own.
+UNBOUNDED_QUBITS = 128
+
+
+@dataclass(frozen=True, eq=False)
+class Device:
+    """A backend or sampler, with the choices that go into compiling for it. See `Device.of`."""
+
+    name: str
+    simulated: bool
+    fast_readout: bool
+    echo: bool | None
+    branch_latency: float
+    backend: BackendV2 | None = field(repr=False)
+    sampler: BaseSamplerV2 | None = field(repr=False)
+    target: Target = field(repr=False)
+    noise: Noise = field(repr=False)
+    _errors: dict[Any, tuple[QuantumError | None, Array]] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(
+        cls,
+        backend: "Backend",
+        *,
+        fast_readout: bool | None = None,
+        echo: bool | None = None,
+        branch_latency: float = BRANCH_LATENCY,
+    ) -> "Device":
+        """Every ``backend=`` argument goes through this. Call it yourself to change a choice.
+
+        Args:
+            backend: A ``BackendV2``, a ``SamplerV2``, or a name as in `get_backend`.
+            fast_readout: Whether to use instructions such as ``measure_2`` and ``reset_2``. The
+                default is yes, except on Aer and on samplers of fake backends, which lack them.
+            echo: Whether the waiting memory gets two X pulses. The default is yes on a physical
+                device, whose T2 is measured with an echo, and otherwise where they lower the error.
+            branch_latency: The seconds from the end of a measurement until a branch can use it.
+        """
+        if isinstance(backend, Device):
+            return backend
+        given = backends.get_backend(backend) if isinstance(backend, str) else backend
+        if not isinstance(given, BackendV2 | BaseSamplerV2):
+            raise InputError(f"backend must be a BackendV2 or a SamplerV2, but is {given!r}.")
+        sampler = given if isinstance(given, BaseSamplerV2) else None
+        inner = given if sampler is None else backends.backend_of(sampler)
+        simulated = backends.is_simulator(given if inner is None else inner)
+        if fast_readout is None:
+            fast_readout = not (simulated and (sampler or isinstance(inner, AerSimulator)))
+        target, noise = _target_and_noise(inner, sampler)
+        return cls(
+            name=type(given).__name__ if inner is None else inner.name,
+            simulated=simulated,
+            fast_readout=fast_readout,
+            echo=True if echo is None and not simulated else echo,
+            branch_latency=number("branch_latency", branch_latency, 0, 1),
+            backend=inner,
+            sampler=sampler,
+            target=target,
+            noise=noise,
+        )
+
+    @property
+    def size(self) -> int:
+        return self.target.num_qubits
+
+    @property
+    def tick(self) -> float:
+        """The seconds in one unit of `ticks`."""
+        return tick_seconds(self.target)
+
+    @property
+    def forms(self) -> tuple[str, ...]:
+        """The forms that it can run, the default first."""
+        if "reset" not in self.target:
+            return ("unrolled",)
+        return ("static", *["feed_forward"] * ("if_else" in self.target), "unrolled")
+
+    @cached_property
+    def euler_basis(self) -> str:
+        return _gate_set(set(self.target.operation_names), self.noise)[0]
+
+    @cached_property
+    def entangler(self) -> str:
+        return _gate_set(set(self.target.operation_names), self.noise)[1]
+
+    @property
+    def all_to_all(self) -> bool:
+        return None in self.target[self.entangler]
+
+    @cached_property
+    def pairs(self) -> frozenset[tuple[int, int]]:
+        """Where the entangler works, by direction. A calibration marks a dead pair by error 1."""
+        listed = permutations(range(self.size), 2) if self.all_to_all else self.target[self.entangler]
+        return frozenset(pair for pair in listed if self.error_rate(self.entangler, pair) < 1)
+
+    @cached_property
+    def idle_rates(self) -> Array:
+        """For each qubit, the chance per tick of an error while it waits."""
+        t1, t2 = np.transpose([coherence_times(self.target, qubit) for qubit in range(self.size)])
+        return self.tick * (1 / (4 * t1) + 1 / (2 * t2))
+
+    def variant(self, kind: str, qubit: int) -> str:
+        """The qubit's best "measure" or "reset", counting its error and the memory's wait."""
+        names = [
+            name
+            for name in self._variants[kind]
+            if self.target.instruction_supported(name, (qubit,))
+        ]
+        return min(
+            names,
+            key=lambda name: self.error_rate(name, (qubit,))
+            + self._memory_idle_rate * self.ticks(Gate(name, (qubit,))),
+            default=kind,
+        )
+
+    def error_rate(self, name: str, qubits: tuple[int, ...]) -> float:
+        """The calibrated error. An instruction that is missing on those qubits has error 1."""
+        if name in self.target and not self.target.instruction_supported(name, qubits):
+            return 1.0
+        return getattr(properties_of(self.target, name, qubits), "error", None) or 0.0
+
+    def ticks(self, gate: Gate) -> int:
+        if gate.name == "delay":
+            return gate.data[0]
+        seconds = getattr(properties_of(self.target, gate.name, gate.qubits), "duration", None)
+        return round((seconds or 0) / self.tick)
+
+    def operation(self, gate: Gate) -> Instruction:
+        """The Qiskit instruction of one of the device's own gates."""
+        if gate.name == "delay":
+            return Delay(gate.data[0], "dt" if self.target.dt else "ns")
+        if gate.name not in STANDARD_GATES:
+            return self.target.operation_from_name(gate.name)
+        standard = STANDARD_GATES[gate.name]
+        return standard.base_class(*gate.data) if standard.params else standard
+
+    def error(self, gate: Gate) -> QuantumError | None:
+        """The noise of one of the device's own gates. It does not depend on the angles."""
+        return self._noise_of(gate)[0]
+
+    def error_map(self, gate: Gate) -> Array:
+        """The same noise as a Pauli transfer matrix."""
+        return self._noise_of(gate)[1]
+
+    def _noise_of(self, gate: Gate) -> tuple[QuantumError | None, Array]:
+        key = gate.name, gate.qubits, gate.name == "delay" and gate.data
+        if key not in self._errors:
+            error = self.noise.error(self.operation(gate), gate.qubits)
+            matrix = np.eye(4 ** len(gate.qubits)) if error is None else PTM(error).data.real
+            self._errors[key] = error, matrix
+        return self._errors[key]
+
+    @cached_property
+    def _variants(self) -> dict[str, list[str]]:
+        names = sorted(self.target.operation_names) if self.fast_readout else ["measure", "reset"]
+        return {kind: [n for n in names if kind_of(n) == kind] for kind in ("measure", "reset")}
+
+    @cached_property
+    def _memory_idle_rate(self) -> float:
+        return 3 * float(np.median(self.idle_rates))
+
+
+Backend: TypeAlias = Device | BackendV2 | BaseSamplerV2 | str
+
+
+def is_device(backend: object) -> bool:
+    """Whether ``backend`` is more than a list of couplings or an ideal simulator."""
+    ideal = backends.is_ideal_aer(backend) or (isinstance(backend, str) and backend == "aer")
+    return isinstance(backend, Backend) and not ideal
+
+
+def couplings_of(backend: Any) -> Any:
+    """Of something that is no device. An ideal simulator couples all pairs."""
+    return None if isinstance(backend, Backend) else backend
+
+
+def _target_and_noise(backend: BackendV2 | None, sampler: Any) -> tuple[Target, Noise]:
+    if backend is None:
+        dynamic = not isinstance(sampler, StatevectorSampler)
+        target = _plain_target({"u", "cz"}, None, dynamic=dynamic)
+        return target, CalibratedNoise(target)
+    run_options = getattr(getattr(sampler, "options", None), "run_options", None) or {}
+    model = run_options.get("noise_model")
+    if not isinstance(backend, AerSimulator):
+        calibrated = backend.target.num_qubits and model is None
+        if calibrated:
+            return backend.target, CalibratedNoise(backend.target)
+    noise = ModelNoise(model or getattr(backend.options, "noise_model", None) or NoiseModel())
+    for target in (backend.target, noise.target):
+        if target is not None and target.dt:
+            return target, noise
+    names = set(backend.target.operation_names)
+    basis, entangler = _gate_set(names, noise)
+    # A pair that the model says nothing about is not a perfect pair, but no pair.
+    couplings = backend.coupling_map or CouplingMap(noise.noisy_pairs(entangler))
+    dynamic = isinstance(backend, AerSimulator)
+    return _plain_target({entangler, *EULER_BASES[basis]}, couplings, dynamic=dynamic), noise
+
+
+def _plain_target(gates: set[str], couplings: CouplingMap | None, *, dynamic: bool) -> Target:
+    couplings = couplings if couplings and couplings.size() else None
+    target = Target.from_configuration(
+        [*sorted(gates), "measure", *["reset"] * dynamic],
+        couplings.size() if couplings else UNBOUNDED_QUBITS,
+        couplings,
+    )
+    if dynamic:
+        target.add_instruction(IfElseOp, name="if_else")
+    return target
+
+
+def _gate_set(names: set[str], noise: Noise) -> tuple[str, str]:
+    """An Euler basis and an entangler. Those that a noise model acts on come first."""
+    noisy = set(noise.model.noise_instructions) if isinstance(noise, ModelNoise) else set()
+    bases = [basis for basis, needed in EULER_BASES.items() if needed <= names]
+    entanglers = [name for name in ENTANGLERS if name in names]
+    if not bases or not entanglers:
+        raise InputError(
+            f"backend must offer general one-qubit gates and one of {', '.join(ENTANGLERS)}, but "
+            f"offers {', '.join(sorted(names))}."
+        )
+    return (
+        max(bases, key=lambda basis: len(noisy & EULER_BASES[basis])),
+        max(entanglers, key=lambda name: name in noisy),
+    )

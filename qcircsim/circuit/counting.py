@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from qcircsim.circuit.device_compiler import as_device_step
-from qcircsim.circuit.device_step import DeviceStep, RepeatedStep
+from qcircsim.circuit.device_step import DeviceStep
 from qcircsim.circuit.preparation import initial_ensemble, preparation, pure_preparation
 from qcircsim.devices.device import Backend, couplings_of, is_device
 from qcircsim.models.model import Model
@@ -116,7 +116,7 @@ def _on_device(placed: DeviceStep) -> Resources:
         total_two_qubit_gates=counted.total_two_qubit_gates + gates - counted.two_qubit_gates,
         preparation_gates=opening,
         mixed_preparation_gates=opening,
-        seconds=(placed.seconds or None) if isinstance(placed, RepeatedStep) else None,
+        seconds=placed.seconds,
     )
 
 

@@ -65,6 +65,10 @@ def labels_of(bits: Array, alphabet: Alphabet) -> Array:
     codes = bits[:, ::per_symbol].astype(index_dtype(2**per_symbol))
     for place in range(1, per_symbol):
         codes |= bits[:, place::per_symbol].astype(codes.dtype) << place
+    return labels_of_codes(codes, alphabet)
+
+
+def labels_of_codes(codes: Array, alphabet: Alphabet) -> Array:
     valid = codes.max(initial=0) < len(alphabet)
     return to_labels(codes, alphabet if valid else with_invalid_codes(alphabet))
 

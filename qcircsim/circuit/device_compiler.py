@@ -5,13 +5,14 @@ from dataclasses import replace
 from itertools import count
 
 import numpy as np
+from qiskit import QuantumCircuit
 
 from qcircsim.circuit.device_step import DeviceStep, RepeatedStep
 from qcircsim.circuit.parking import parked
 from qcircsim.circuit.preparation import preparation
 from qcircsim.circuit.walking import WalkingStep
 from qcircsim.devices.device import Backend, Device
-from qcircsim.devices.native import lowered
+from qcircsim.devices.native import append_program, lowered
 from qcircsim.devices.noise import ModelNoise
 from qcircsim.devices.placement import place, suited_layout
 from qcircsim.devices.schedule import scheduled
@@ -24,11 +25,18 @@ from qcircsim.models.quantum import QuantumModel
 from qcircsim.support.arguments import Array, choice
 from qcircsim.support.errors import InputError
 from qcircsim.synthesis import routes
+from qcircsim.synthesis.conversion import from_qiskit
 from qcircsim.synthesis.fitting import EFFORTS
-from qcircsim.synthesis.gates import Gate, cz, flattened, qubits_of, relabeled, resets
+from qcircsim.synthesis.gates import Gate, bit_width, cz, flattened, qubits_of, relabeled, resets
 from qcircsim.synthesis.instrument import Instrument
 from qcircsim.synthesis.layout import Layout
-from qcircsim.synthesis.step import CompiledStep, compile_step, finished_step, reachable_part
+from qcircsim.synthesis.step import (
+    CompiledStep,
+    checked_phases,
+    compile_step,
+    finished_step,
+    reachable_part,
+)
 
 # Choices are judged on this many bits of output, which is ten binary symbols.
 JUDGED_BITS = 10
@@ -81,10 +89,11 @@ def compile_for_device(
         for option in _protections(step, opening, device, found.qubits)
     )
     if max(len(found.qubits) for found, _, _ in candidates) > PREDICTED_QUBITS:
-        return next(options)
+        return _verified(next(options))
     ideal = probabilities(source, steps)
     # Rounding keeps the first of equals, whatever the round-off.
-    return min(options, key=lambda each: round(word_distance(ideal, each.noisy_words(steps)), 9))
+    best = min(options, key=lambda each: round(word_distance(ideal, each.noisy_words(steps)), 9))
+    return _verified(best)
 
 
 def as_device_step(
@@ -105,9 +114,10 @@ def judged_steps(alphabet: Alphabet) -> int:
     return max(1, JUDGED_BITS // symbol_bits(len(alphabet)))
 
 
-def word_distance(ideal: Array, recorded: Array) -> float:
-    """The total variation between two tables of words. The second may have invalid codes too."""
-    return float(np.abs(padded(ideal, recorded.shape) - recorded).sum() / 2)
+def word_distance(first: Array, second: Array) -> float:
+    """The total variation between two tables of words. Either may have invalid codes too."""
+    shape = max(first.shape, second.shape)
+    return float(np.abs(padded(first, shape) - padded(second, shape)).sum() / 2)
 
 
 def device_opening(gates: list[Gate], step: CompiledStep) -> list[Gate]:
@@ -127,7 +137,9 @@ def on_device(
 
 
 def _available_form(form: str | None, device: Device) -> str:
-    form = "static" if form is None else choice("form", form, ("static", "feed_forward", "unrolled"))
+    form = (
+        "static" if form is None else choice("form", form, ("static", "feed_forward", "unrolled"))
+    )
     if "static" not in device.forms:
         return "unrolled"
     return choice(f"form, on {device.name}, which has no if_else,", form, device.forms)
@@ -163,6 +175,15 @@ def _left_clean(gates: list[Gate], step: CompiledStep) -> list[Gate]:
     last = {qubit: gate.name for gate in flattened(gates) for qubit in gate.qubits}
     dirty = [q for q in qubits_of(gates) if q not in step.memory and last[q] != "reset"]
     return gates + resets(dirty)
+
+
+def _verified(placed: RepeatedStep) -> RepeatedStep:
+    """Read the device's instructions back as the model. Their branches have new global phases."""
+    circuit = QuantumCircuit(placed.device.size, bit_width(placed.body))
+    append_program(circuit, placed.body, placed.device)
+    gates = relabeled(from_qiskit(circuit), {qubit: i for i, qubit in enumerate(placed.qubits)})
+    phases = checked_phases(gates, placed.step.gauge, placed.model)
+    return replace(placed, step=replace(placed.step, phases=phases))
 
 
 def _protections(

@@ -17,7 +17,7 @@ from qcircsim.models.quantum import QuantumModel
 from qcircsim.support import limits
 from qcircsim.support.arguments import Array
 from qcircsim.synthesis.conversion import SYMBOLS
-from qcircsim.synthesis.gates import Gate, flattened, kind_of, two_qubit_count, with_bits
+from qcircsim.synthesis.gates import Gate, bit_width, flattened, two_qubit_count, with_bits
 from qcircsim.synthesis.layout import Layout
 from qcircsim.synthesis.metadata import Metadata
 from qcircsim.synthesis.step import CompiledStep
@@ -50,6 +50,11 @@ class DeviceStep(ABC):
         return self.step.form
 
     @property
+    def seconds(self) -> float | None:
+        """The duration of one step, if it is repeated and the device reports durations."""
+        return None
+
+    @property
     @abstractmethod
     def gate_counts(self) -> tuple[int, int]:
         """The two-qubit gates of the preparation, and of each step."""
@@ -69,9 +74,8 @@ class DeviceStep(ABC):
         check_limits(program.gates, self.device)
         symbols = ClassicalRegister(steps * self.step.symbol_bits, SYMBOLS)
         circuit = QuantumCircuit(QuantumRegister(self.device.size, "q"), symbols)
-        bits = 1 + max(gate.data for gate in program.gates if kind_of(gate.name) == "measure")
-        if bits > symbols.size:
-            circuit.add_register(ClassicalRegister(bits - symbols.size, "hidden"))
+        if hidden := bit_width(program.gates) - symbols.size:
+            circuit.add_register(ClassicalRegister(hidden, "hidden"))
         append_program(circuit, program.gates, self.device)
         metadata = replace(self.step.metadata(steps, Layout()), memory=list(program.memory))
         circuit.metadata = self._described(circuit, metadata).as_json()
@@ -99,9 +103,8 @@ class RepeatedStep(DeviceStep):
         return two_qubit_count(self.opening), two_qubit_count(self.body)
 
     @property
-    def seconds(self) -> float:
-        """The duration of one step."""
-        return duration(self.body, self.device)
+    def seconds(self) -> float | None:
+        return duration(self.body, self.device) or None
 
     @cached_property
     def noisy(self) -> NoisyStep:
@@ -114,7 +117,7 @@ class RepeatedStep(DeviceStep):
         size = steps * len(flattened(self.body))
         limits.OPERATIONS.check(f"A circuit of {steps:,} steps", size)
         bits = self.step.symbol_bits
-        hidden = range(steps * bits, steps * bits + len(self.body))
+        hidden = range(steps * bits, steps * bits + bit_width(self.body))
         # The preparation's draws land in bits that the steps overwrite.
         gates = with_bits(self.opening, [bit % (steps * bits) for bit in self.step.memory])
         for first in range(0, steps * bits, bits):

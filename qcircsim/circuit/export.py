@@ -8,6 +8,7 @@ from qiskit.circuit import CircuitInstruction, IfElseOp
 from qcircsim.io.files import FilePath, atomic_write
 from qcircsim.support.errors import InputError
 from qcircsim.synthesis.conversion import required_bits
+from qcircsim.synthesis.gates import kind_of
 from qcircsim.synthesis.reading import check_circuit
 
 SUFFIXES = (".qasm", ".qasm3", ".qpy")
@@ -37,6 +38,11 @@ def to_qasm(circuit: QuantumCircuit) -> str:
             raise InputError(
                 "circuit must be made of gates for OpenQASM, but holds a matrix. "
                 "Use QPY, or a form other than 'unitary'."
+            )
+        if kind_of(instruction.name) != instruction.name:
+            raise InputError(
+                f"circuit must be in standard instructions for OpenQASM, but holds "
+                f"{instruction.name}. Use QPY, or Device.of(backend, fast_readout=False)."
             )
         simple = instruction.name != "if_else" or isinstance(instruction.operation.condition, tuple)
         plain._append(

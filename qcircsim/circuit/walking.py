@@ -60,7 +60,8 @@ class WalkingStep(DeviceStep):
             raise InputError(f"backend must have {line}, but has {self.device.size} in all.")
 
         body = [gate for gate in self.step.gates if gate.name not in ("measure", "reset")]
-        gates, symbols = relabeled(self.opening, range(last, size)), []
+        gates = relabeled(self.opening, range(last, size))
+        symbols: list[int] = []
         for base in range((steps - 1) * stride, -1, -stride):
             gates += self._advance(base) * (base < last) + relabeled(body, range(base, size))
             symbols += range(base + len(memory), base + len(memory) + self.step.symbol_bits)
@@ -68,7 +69,7 @@ class WalkingStep(DeviceStep):
         if found is None:
             raise InputError(f"backend must have {line}, but none was found. Use fewer steps.")
 
-        # A device without reset may not measure mid-circuit either, so all symbols wait for the end.
+        # A device without reset may not measure mid-circuit either, so the symbols wait.
         timed = scheduled(
             lowered(relabeled(gates, found.qubits), self.device), self.device, found.qubits
         )

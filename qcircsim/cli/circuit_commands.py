@@ -6,15 +6,23 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 import qcircsim as qs
-from qcircsim.cli import options, output
+from qcircsim.cli import job_commands, options, output
 from qcircsim.cli.model_commands import SequenceFile, conclude
+from qcircsim.cli.run_report import RunReport
+from qcircsim.support.errors import InputError
 from qcircsim.support.text import printable
 
 if TYPE_CHECKING:
+    from qcircsim.circuit.device_step import DeviceStep
+    from qcircsim.devices.device import Device
     from qcircsim.models.model import Model
     from qcircsim.synthesis.step import CompiledStep
 
-FIDELITY_STEPS = 100
+Backend = Annotated[
+    str, Option(metavar="NAME", help="aer, a fake backend such as fake_fez, or an IBM device.")
+]
+Tune = Annotated[bool, Option("--tune", help="Tune the angles to the backend's noise.")]
+
 COST_COLUMNS = {
     "form": "form",
     "route": "route",
@@ -30,7 +38,8 @@ COST_COLUMNS = {
 COST_LEGEND = """
 Counts are per step, on the worst executed path. "prepare" is the two-qubit gates of a pure initial
 state, as run uses, and "mixed" those of the whole initial state, as export uses. "bound" is the
-fewest for a static step of a generic model of that size."""
+fewest for a static step of a generic model of that size.
+On a device, both are for the whole initial state."""
 
 
 def run(
@@ -43,52 +52,49 @@ def run(
     form: options.Form = "static",
     effort: options.Effort = "default",
     gates: options.Gates = None,
+    backend: Backend = "aer",
+    tune: Tune = False,
+    batch_size: Annotated[
+        int | None, Option(min=1, metavar="N", help="The most shots in one job.")
+    ] = None,
+    yes: job_commands.Yes = False,
+    no_wait: job_commands.NoWait = False,
     tolerance: options.Tolerance = None,
     plot: options.Plot = None,
     path: SequenceFile = None,
+    result_path: job_commands.ResultFile = None,
     json: options.Json = False,
 ) -> None:
-    """Compile a process, run it on Aer, and check the shots."""
-    from qcircsim.execution.running import check_request
-    from qcircsim.io.sequence_files import check_sequence_path, save_sequences
-    from qcircsim.models.quantization import as_quantum
-    from qcircsim.studies.summaries import summarize_process, summarize_simulator
+    """Compile a process, run it on Aer or a device, and check the shots."""
+    from qcircsim.execution.plans import check_request
+    from qcircsim.io.sequence_files import check_sequence_path
 
-    options.check_outputs([model], output=path, plot=plot)
+    job_commands.check_outputs([model], path, result_path, plot)
+    if no_wait and (backend == "aer" or path or result_path or plot):
+        raise InputError("--no-wait must go with a device, and files with 'qcircsim jobs collect'.")
     check_request(steps, shots)
     process, simulator = options.load_models(model, memory, classical)
     if path:
         check_sequence_path(path, simulator.alphabet)
-    step = _compiled(simulator, options.form_name(form), None, effort, gates)
-    if gates is not None:
+    device = _device(backend)
+    step = _compiled(simulator, form, None, effort, gates, device, process if tune else None)
+    if gates is not None or tune:
         simulator = step.model
     seed = options.chosen_seed(seed)
-    result = qs.run(step, steps, shots=shots, seed=seed)
-    if path:
-        save_sequences(result.sequences, simulator.alphabet, path)
-    validation = qs.validate(simulator, result.sequences, tolerance=tolerance)
-    described = summarize_process(process)
-    shown = simulator if classical else as_quantum(simulator)
-    compared = summarize_simulator(process, shown, min(steps, FIDELITY_STEPS))
-    cost = None if step.form == "unitary" else qs.resources(step)
-    if json:
-        ran = {
-            "form": result.form,
-            "backend": result.backend,
-            "steps": steps,
-            "shots": shots,
-            "seed": seed,
-        }
-        output.print_json(
-            process=described, simulator=compared, resources=cost, run=ran, validation=validation
-        )
+    if isinstance(step, qs.CompiledStep):
+        result = qs.run(step, steps, shots=shots, seed=seed, batch_size=batch_size)
     else:
-        output.print_section(f"Process {model}", output.process_rows(described))
-        output.print_section("Simulator", output.simulator_rows(compared))
-        if cost:
-            output.print_section("Circuit, per step", output.resource_rows(cost))
-        title = f"{result}, seed {seed}, against the simulator"
-        output.print_section(title, output.validation_rows(validation))
+        plan = qs.plan_run(step, steps, shots=shots, seed=seed, batch_size=batch_size)
+        with job_commands.unfinished_jobs():
+            submission = job_commands.send(plan, yes=yes)
+            if no_wait:
+                output.print_json(id=submission.id) if json else print(submission.id)
+                return
+            result = submission.collect()
+    job_commands.save_result(result, path, result_path)
+    validation = qs.validate(simulator, result.sequences, tolerance=tolerance)
+    report = RunReport.of(process, simulator, step, result, validation, classical=classical)
+    report.print_json() if json else report.print_text(model)
     conclude(simulator, result.sequences, validation, plot)
 
 
@@ -103,17 +109,19 @@ def resources(
     ] = "static,feed_forward",
     effort: options.Effort = "default",
     coupling: options.Coupling = None,
+    backend: Backend = "aer",
     qiskit: Annotated[bool, Option("--qiskit", help="Add stock Qiskit's best count.")] = False,
     plot: options.Plot = None,
     json: options.Json = False,
 ) -> None:
     """Count the qubits and gates of one step, by memory size."""
     options.check_outputs([model], plot=plot)
+    device = _device(backend, coupling)
     table = qs.cost_table(
         options.load_process(model),
         options.numbers(memory, "--memory", int) or [None],
         forms=options.form_name(form).split(","),
-        backend=options.couplings(coupling),
+        backend=device or options.couplings(coupling),
         effort=effort,
         classical=classical,
         qiskit=qiskit,
@@ -163,6 +171,8 @@ def export(
     effort: options.Effort = "default",
     gates: options.Gates = None,
     coupling: options.Coupling = None,
+    backend: Backend = "aer",
+    tune: Tune = False,
     json: options.Json = False,
 ) -> None:
     """Write a process's circuit as OpenQASM 3 or QPY."""
@@ -173,12 +183,15 @@ def export(
     if path:
         check_suffix(path)
     checked_steps(steps)
-    _, simulator = options.load_models(model, memory, classical)
-    form, couplings = options.form_name(form), options.couplings(coupling)
-    step = _compiled(simulator, form, None if form == "unrolled" else couplings, effort, gates)
+    # OpenQASM cannot declare a device's own kinds of measurement.
+    is_qpy = path is not None and path.suffix.lower() == ".qpy"
+    device = _device(backend, coupling, fast_readout=None if is_qpy else False)
+    process, simulator = options.load_models(model, memory, classical)
+    couplings = options.couplings(coupling)
+    step = _compiled(simulator, form, couplings, effort, gates, device, process if tune else None)
     circuit = qs.build_circuit(step, steps, backend=couplings)
     facts = {
-        "form": form,
+        "form": step.form,
         "steps": steps,
         "qubits": circuit.num_qubits,
         "alphabet": step.model.alphabet,
@@ -195,7 +208,37 @@ def export(
         print(to_qasm(circuit), end="")
 
 
+def _device(
+    backend: str, coupling: str | None = None, *, fast_readout: bool | None = None
+) -> "Device | None":
+    if backend == "aer":
+        return None
+    if coupling is not None:
+        raise InputError("--coupling must be left out with --backend, which has its own.")
+    return qs.Device.of(backend, fast_readout=fast_readout)
+
+
 def _compiled(
+    model: "Model",
+    form: str,
+    couplings: list[tuple[int, ...]] | None,
+    effort: str,
+    gates: int | None,
+    device: "Device | None",
+    tuned_to: "Model | None",
+) -> "CompiledStep | DeviceStep":
+    form = options.form_name(form)
+    if device is not None:
+        line = options.couplings("line")
+        source = model if gates is None else _synthesized(model, form, line, effort, gates)
+        step = qs.compile_for_device(source, device, form=form, effort=effort)
+        return step if tuned_to is None else qs.tune(step, tuned_to)
+    if tuned_to is not None:
+        raise InputError("--tune must go with a --backend that has noise.")
+    return _synthesized(model, form, None if form == "unrolled" else couplings, effort, gates)
+
+
+def _synthesized(
     model: "Model",
     form: str,
     couplings: list[tuple[int, ...]] | None,

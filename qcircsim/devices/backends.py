@@ -52,6 +52,10 @@ def is_ibm_fake(backend: object) -> bool:
     )
 
 
+def is_ibm(backend: object) -> bool:
+    return is_ibm_device(backend) or is_ibm_fake(backend)
+
+
 def is_simulator(backend: object) -> bool:
     """Whether it is known to run in this process. Anything else may cost device time."""
     local = AerSimulator | GenericBackendV2 | BasicSimulator | StatevectorSampler
@@ -87,7 +91,9 @@ def _fake_backend(name: str) -> BackendV2:
     }
     if plain(name) not in classes:
         known = ", ".join(sorted(each.backend_name for each in classes.values()))
-        raise InputError(f"backend must be a known fake backend, but is {name!r}. They are {known}.")
+        raise InputError(
+            f"backend must be a known fake backend, but is {name!r}. They are {known}."
+        )
     return classes[plain(name)]()
 
 

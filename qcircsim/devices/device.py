@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from qiskit.circuit import Delay, IfElseOp, Instruction
 from qiskit.circuit.library import get_standard_gate_name_mapping
-from qiskit.primitives import BaseSamplerV2, StatevectorSampler
+from qiskit.primitives import BackendSamplerV2, BaseSamplerV2, StatevectorSampler
 from qiskit.providers import BackendV2
 from qiskit.quantum_info import PTM
 from qiskit.transpiler import CouplingMap, Target
@@ -136,7 +136,9 @@ class Device:
     @cached_property
     def pairs(self) -> frozenset[tuple[int, int]]:
         """Where the entangler works, by direction. A calibration marks a dead pair by error 1."""
-        listed = permutations(range(self.size), 2) if self.all_to_all else self.target[self.entangler]
+        listed = (
+            permutations(range(self.size), 2) if self.all_to_all else self.target[self.entangler]
+        )
         return frozenset(pair for pair in listed if self.error_rate(self.entangler, pair) < 1)
 
     @cached_property
@@ -154,8 +156,10 @@ class Device:
         ]
         return min(
             names,
-            key=lambda name: self.error_rate(name, (qubit,))
-            + self._memory_idle_rate * self.ticks(Gate(name, (qubit,))),
+            key=lambda name: (
+                self.error_rate(name, (qubit,))
+                + self._memory_idle_rate * self.ticks(Gate(name, (qubit,)))
+            ),
             default=kind,
         )
 
@@ -227,10 +231,11 @@ def _target_and_noise(backend: BackendV2 | None, sampler: Any) -> tuple[Target, 
         return target, CalibratedNoise(target)
     run_options = getattr(getattr(sampler, "options", None), "run_options", None) or {}
     model = run_options.get("noise_model")
-    if not isinstance(backend, AerSimulator):
-        calibrated = backend.target.num_qubits and model is None
-        if calibrated:
-            return backend.target, CalibratedNoise(backend.target)
+    if not isinstance(backend, AerSimulator) and backend.target.num_qubits and model is None:
+        # IBM's sampler simulates a fake backend from its target alone.
+        plain = backends.is_ibm_fake(backend) and not isinstance(sampler, BackendSamplerV2 | None)
+        properties = backend.properties() if backends.is_ibm(backend) and not plain else None
+        return backend.target, CalibratedNoise(backend.target, properties)
     noise = ModelNoise(model or getattr(backend.options, "noise_model", None) or NoiseModel())
     for target in (backend.target, noise.target):
         if target is not None and target.dt:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from qcircsim.devices import backends
+from qcircsim.devices.backends import is_ibm
 from qcircsim.devices.device import Device
 from qcircsim.devices.schedule import duration
 from qcircsim.support.errors import InputError
@@ -24,14 +24,14 @@ MAX_SECONDS = 3600
 DEFAULT_SHOT_GAP = 250e-6
 
 
-def check_limits(program: Sequence[Gate], device: Device) -> None:
-    """Refuse a program that an IBM device would refuse only after it was submitted."""
-    if not _is_ibm(device):
+def check_limits(program: Sequence[Gate], device: Device, *, copies: int = 1) -> None:
+    """Refuse a job of such programs that an IBM device would refuse only after submission."""
+    if not is_ibm(device.backend):
         return
     subject = f"On {device.name}, the circuit"
     conditions = [gate.data.condition for gate in program if gate.name == "if"]
     CONDITION_BITS.check(subject, max(map(len, conditions), default=0))
-    BROADCASTS.check(subject, _broadcasts(program))
+    BROADCASTS.check(subject, copies * _broadcasts(program))
     gates = flattened(program)
     entanglers = sum(len(gate.qubits) == 2 for gate in gates)
     (DYNAMIC_GATES if conditions else STATIC_GATES).check(subject, entanglers)
@@ -49,8 +49,8 @@ def shot_seconds(program: Sequence[Gate], device: Device) -> float:
 
 def shots_per_job(seconds: float, device: Device) -> int:
     """The most shots of that length in one job. IBM no longer enforces its ``max_shots``."""
-    listed = None if _is_ibm(device) or device.simulated else _setting(device, "max_shots")
-    shots = min(listed or MAX_EXECUTIONS, int(MAX_SECONDS / seconds))
+    listed = None if is_ibm(device.backend) or device.simulated else _setting(device, "max_shots")
+    shots = int(min(listed or MAX_EXECUTIONS, MAX_SECONDS / seconds))
     if shots < 1:
         raise InputError(f"A shot must take under an hour, but takes {seconds:.3g} s.")
     return shots
@@ -66,10 +66,6 @@ def _broadcasts(program: Sequence[Gate]) -> float:
         elif gate.name == "if":
             sent.add(frozenset((bit, versions[bit]) for bit in gate.data.condition))
     return sum(1 + 7 * (len(bits) - 1) / 59 for bits in sent)
-
-
-def _is_ibm(device: Device) -> bool:
-    return backends.is_ibm_device(device.backend) or backends.is_ibm_fake(device.backend)
 
 
 def _setting(device: Device, name: str) -> float | None:

@@ -64,10 +64,14 @@ def read_program(circuit: QuantumCircuit, device: Device, bits: Sequence[Clbit])
         if instruction.name != "if_else":
             program += _read(instruction, on, [numbers[bit] for bit in instruction.clbits], device)
             continue
-        condition = {numbers[b]: value for b, value in required_bits(instruction.operation.condition)}
+        condition = {
+            numbers[b]: value for b, value in required_bits(instruction.operation.condition)
+        }
         for otherwise, block in enumerate(instruction.operation.blocks):
             if otherwise and len(condition) > 1:
-                raise InputError("circuit must test a single bit where it has an else, but does not.")
+                raise InputError(
+                    "circuit must test a single bit where it has an else, but does not."
+                )
             values = {bit: value ^ otherwise for bit, value in condition.items()}
             program += conditional(values, _read_block(block, on, device))
     return program
@@ -88,7 +92,7 @@ def _read(
 ) -> list[Gate]:
     name = instruction.name
     if name == "barrier":
-        return []
+        return [Gate(name, qubits)]
     if name == "delay":
         seconds = {"dt": device.tick, "s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "ps": 1e-12}
         length = instruction.params[0] * seconds[instruction.operation.unit]

@@ -34,10 +34,10 @@ TURNS = {
 
 
 class Turn(NamedTuple):
-    """A rotation about axis 0, 1 or 2, by the angle at ``index`` in `angles_of` the program."""
+    """A rotation about axis 0, 1 or 2, by the entry ``angle`` of `angles_of` the program."""
 
     axis: int
-    index: int
+    angle: int
 
 
 class Node(NamedTuple):

@@ -31,11 +31,12 @@ class Noise(ABC):
 class CalibratedNoise(Noise):
     """Depolarizing and thermal errors that match the calibration, as Aer derives them.
 
-    They are derived one instruction at a time, since a whole device's take seconds.
+    They are derived one instruction at a time, since a whole device's take seconds. A target has
+    one error for each measurement. IBM's ``properties`` tell how it divides between 0 and 1.
     """
 
-    def __init__(self, target: Target) -> None:
-        self._target = target
+    def __init__(self, target: Target, properties: Any = None) -> None:
+        self._target, self._properties = target, properties
 
     def error(self, operation: Instruction, qubits: tuple[int, ...]) -> QuantumError | None:
         if isinstance(operation, Delay):
@@ -56,7 +57,11 @@ class CalibratedNoise(Noise):
 
     def confusion(self, name: str, qubit: int) -> Array:
         chance = getattr(properties_of(self._target, name, (qubit,)), "error", None) or 0
-        return np.array([[1 - chance, chance], [chance, 1 - chance]])
+        known = self._properties.qubit_property(qubit) if self._properties else {}
+        up, down = (known.get(key, [0])[0] for key in ("prob_meas1_prep0", "prob_meas0_prep1"))
+        shares = np.array([up, down]) / (up + down) if up + down else np.full(2, 0.5)
+        up, down = np.minimum(2 * chance * shares, 1)
+        return np.array([[1 - up, up], [down, 1 - down]])
 
 
 class ModelNoise(Noise):

@@ -33,10 +33,14 @@ def place(gates: Sequence[Gate], device: Device, size: int, waiting: range) -> P
     The ``waiting`` qubits hold their state while the others are measured and reset.
     """
     size = max(size, width(gates))
-    return _search(_qubit_costs(gates, device, size, waiting), _links(gates, size), _pair_costs(device))
+    return _search(
+        _qubit_costs(gates, device, size, waiting), _links(gates, size), _pair_costs(device)
+    )
 
 
-def suited_layout(gates: Sequence[Gate], device: Device, size: int, waiting: range) -> Layout | None:
+def suited_layout(
+    gates: Sequence[Gate], device: Device, size: int, waiting: range
+) -> Layout | None:
     """The couplings of connected qubits on which the gates need few swaps."""
     direct = _pair_costs(device)
     coupled = np.isfinite(direct)
@@ -46,7 +50,9 @@ def suited_layout(gates: Sequence[Gate], device: Device, size: int, waiting: ran
     found = _search(costs, links, np.where(coupled, direct, routed), coupled)
     if found is None:
         return None
-    edges = [(a, b) for a, b in combinations(range(size), 2) if coupled[found.qubits[a], found.qubits[b]]]
+    edges = [
+        (a, b) for a, b in combinations(range(size), 2) if coupled[found.qubits[a], found.qubits[b]]
+    ]
     return Layout(tuple(range(size)), tuple(edges))
 
 

@@ -20,7 +20,7 @@ def scheduled(
     """The native gates with a delay in every gap, so that all ``qubits`` end together.
 
     Gates start as early as they can, but a qubit keeps its basis until its next two-qubit gate is
-    due. Long waits of the ``echoed`` qubits get two X pulses.
+    due. Long waits of the ``echoed`` qubits get two X pulses. Barriers become waits.
     """
     timeline = _Timeline(device, program, echoed)
     timeline.align(list(qubits))
@@ -34,7 +34,9 @@ def duration(program: Sequence[Gate], device: Device) -> float:
 
 
 class _Timeline:
-    def __init__(self, device: Device, program: Sequence[Gate], echoed: Collection[int] = ()) -> None:
+    def __init__(
+        self, device: Device, program: Sequence[Gate], echoed: Collection[int] = ()
+    ) -> None:
         self.gates: list[Gate] = []
         self._device, self._echoed = device, echoed
         self._grid = math.lcm(device.target.pulse_alignment, device.target.acquire_alignment)
@@ -44,6 +46,8 @@ class _Timeline:
         for each in with_cases(program):
             if isinstance(each, list):
                 self._branch(each)
+            elif each.name == "barrier":
+                self.align(each.qubits)
             elif len(each.qubits) > 1:
                 self._entangle(each)
             elif kind_of(each.name) in ("measure", "reset"):

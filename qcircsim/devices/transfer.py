@@ -78,7 +78,7 @@ class NoisyStep:
 
 
 def word_states(starts: Array, transfers: Array, steps: int) -> list[Array]:
-    """For each length up to ``steps``, the state after each of the rows ``starts`` and each word."""
+    """For each length up to ``steps``, the states after each row of ``starts`` and each word."""
     stack, states = transfers.reshape(-1, transfers.shape[-1]), [starts]
     for _ in range(steps):
         states.append((states[-1] @ stack.T).reshape(-1, stack.shape[-1]))

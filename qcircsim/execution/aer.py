@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import groupby, takewhile
+from typing import Any
 
 import numpy as np
 from qiskit import QuantumCircuit
@@ -21,19 +22,6 @@ from qcircsim.synthesis.step import CompiledStep
 MAX_FUSED_QUBITS = 10
 OVERHEAD_QUBITS = 5
 MAX_GROUP = 3
-
-
-def ideal_simulator(backend: object) -> AerSimulator:
-    """The user's own simulator, or the default one."""
-    if backend is None:
-        return AerSimulator(method="statevector")
-    # Noise would silently miss the fused matrices.
-    if not isinstance(backend, AerSimulator) or backend.options.noise_model or backend.coupling_map:
-        raise InputError(
-            f"backend must be an ideal AerSimulator, but is {backend!r}. To use another, run the "
-            "result of build_circuit there and decode its bits."
-        )
-    return backend
 
 
 def fused(gates: list[Gate]) -> list[Gate]:
@@ -113,14 +101,30 @@ def sample_bits(
         for first in range(0, circuit.num_clbits, bits):
             circuit.compose(single, clbits=range(first, first + bits), inplace=True, copy=False)
             circuit._append(_reset_all(circuit.qubits))
-    # Aer seeds shot i with seed + i, so nearby seeds would share nearly all of their shots.
-    options = {"shots": -(-shots // chain), "seed_simulator": int(rng.integers(2**62))}
+    rows = run_bits(simulator, circuit, chain * bits, -(-shots // chain), job_seed(rng))
+    return rows.reshape(-1, bits)[:shots]
+
+
+def job_seed(rng: np.random.Generator) -> int:
+    """Aer seeds shot i with seed + i, so nearby seeds would share nearly all of their shots."""
+    return int(rng.integers(2**62))
+
+
+def run_bits(
+    simulator: AerSimulator,
+    circuit: QuantumCircuit,
+    bits: int,
+    shots: int,
+    seed: int,
+    **options: Any,
+) -> Array:
+    """The circuit's first ``bits`` bits, as a row for each shot."""
     # Aer drops qubits that no measurement depends on, and then fails on the branches that use them.
-    result = simulator.run(circuit, memory=True, enable_truncation=False, **options).result()
+    options |= {"shots": shots, "seed_simulator": seed, "memory": True, "enable_truncation": False}
+    result = simulator.run(circuit, **options).result()
     if not result.success:
         raise InputError(f"Aer could not run the circuit: {result.status}")
-    values = [int(shot, 16) for shot in result.results[0].data.memory]
-    return bits_of(values, chain * bits).reshape(-1, bits)[:shots]
+    return bits_of([int(shot, 16) for shot in result.results[0].data.memory], bits)
 
 
 def chain_length(step: CompiledStep, circuit: QuantumCircuit, shots: int) -> int:

@@ -1,10 +1,8 @@
 """Sampling a device's circuit on Aer, gate by gate, on its active qubits only."""
 
 from collections.abc import Sequence
-from typing import Any
 
-import numpy as np
-from qiskit import ClassicalRegister, QuantumCircuit
+from qiskit import QuantumCircuit
 from qiskit.circuit import Instruction, Measure, Reset
 from qiskit.circuit.library import IGate
 from qiskit_aer import AerSimulator
@@ -12,14 +10,45 @@ from qiskit_aer.noise import NoiseModel
 
 from qcircsim.devices.device import Device
 from qcircsim.devices.noise import ModelNoise
+from qcircsim.execution.aer import run_bits
+from qcircsim.support.arguments import Array
 from qcircsim.support.errors import InputError
 from qcircsim.synthesis.conversion import Repeater
-from qcircsim.synthesis.gates import Gate, flattened, kind_of, qubits_of, relabeled
+from qcircsim.synthesis.gates import Gate, bit_width, flattened, kind_of, qubits_of, relabeled
+
+# Only an unrolled circuit is wider, and that is a matrix product state by its nature.
+MAX_VECTOR_QUBITS = 12
 
 
-def compact(
-    program: Sequence[Gate], device: Device, bits: int
-) -> tuple[QuantumCircuit, NoiseModel]:
+def sample_program(
+    program: Sequence[Gate], device: Device, bits: int, shots: int, seed: int
+) -> Array:
+    """The first ``bits`` bits of each shot. A user's own simulator keeps its options."""
+    circuit, noise = compact(program, device)
+    simulator = device.backend if isinstance(device.backend, AerSimulator) else AerSimulator()
+    method = simulator.options.method
+    if method in (None, "automatic"):
+        # Left to itself Aer takes density matrices, which are several times slower here.
+        wide = circuit.num_qubits > MAX_VECTOR_QUBITS
+        method = "matrix_product_state" if wide else "statevector"
+    options = {"method": method, "noise_model": noise, "shot_branching_enable": False}
+    return run_bits(simulator, circuit, bits, shots, seed, **options)
+
+
+def check_noise_applies(program: Sequence[Gate], device: Device) -> None:
+    """Refuse a noise model that would leave the circuit ideal, which Aer would do silently."""
+    given = device.noise.model if isinstance(device.noise, ModelNoise) else None
+    if given is None or not {*given.noise_instructions} - {"measure"}:
+        return
+    if all(device.error(gate) is None for gate in flattened(program) if gate.name != "delay"):
+        used = sorted({gate.name for gate in flattened(program)})
+        raise InputError(
+            f"backend's noise model must act on the circuit's instructions, {', '.join(used)}, "
+            f"but acts on {', '.join(sorted(given.noise_instructions))}."
+        )
+
+
+def compact(program: Sequence[Gate], device: Device) -> tuple[QuantumCircuit, NoiseModel]:
     """The program with its qubits numbered from 0, and a noise model for just those."""
     active = qubits_of(program)
     gates = relabeled(program, {qubit: index for index, qubit in enumerate(active)})
@@ -39,7 +68,7 @@ def compact(
         readout = {"measure": Measure, "reset": Reset}.get(kind_of(gate.name))
         return readout() if readout else device.operation(gate)
 
-    circuit = QuantumCircuit(len(active), bits)
+    circuit = QuantumCircuit(len(active), bit_width(program))
     Repeater(gates, circuit, operation).append(circuit.clbits)
     return circuit, noise
 

@@ -1,17 +1,27 @@
 """From a model to the shots of its circuit."""
 
-from dataclasses import dataclass, field, replace
+from contextlib import nullcontext
+from dataclasses import replace
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from qiskit_aer import AerSimulator
 
 from qcircsim.circuit import build
 from qcircsim.circuit.decoding import labels_of
+from qcircsim.circuit.device_compiler import as_device_step
+from qcircsim.circuit.device_step import DeviceStep
 from qcircsim.circuit.preparation import initial_ensemble, pure_preparation
+from qcircsim.devices.backends import get_backend
+from qcircsim.devices.device import Backend, is_device
 from qcircsim.execution import aer
+from qcircsim.execution.plans import check_request, plan_run, recorded_seed
+from qcircsim.execution.results import Provenance, RunResult
+from qcircsim.execution.submissions import Submission
 from qcircsim.models.model import Model
 from qcircsim.support import limits
 from qcircsim.support.arguments import Array, Seed, generator, integer
+from qcircsim.support.errors import InputError
 from qcircsim.support.progress import progress
 from qcircsim.synthesis.gates import Gate
 from qcircsim.synthesis.step import CompiledStep, as_step
@@ -20,57 +30,59 @@ from qcircsim.synthesis.step import CompiledStep, as_step
 BATCH_WORK = 2**27
 
 
-@dataclass(frozen=True, eq=False)
-class RunResult:
-    """The outcome of `run`.
-
-    Attributes:
-        sequences: The labels, with shape ``(shots, steps)``.
-        form: The form of the circuit that ran.
-        backend: The name of what ran it.
-        step: The compiled step, with the model that it realises.
-    """
-
-    sequences: Array = field(repr=False)
-    form: str
-    backend: str
-    step: CompiledStep = field(repr=False)
-
-    def __str__(self) -> str:
-        shots, steps = self.sequences.shape
-        return f"{shots:,} shots of {steps:,} steps, {self.form} form, on {self.backend}"
-
-
 def run(
-    model: Model | CompiledStep,
+    model: Model | CompiledStep | DeviceStep,
     steps: int,
     *,
     shots: int = 1024,
     form: str | None = None,
-    backend: AerSimulator | None = None,
+    backend: Backend | None = None,
     seed: Seed = None,
     effort: str = "default",
     batch_size: int | None = None,
 ) -> RunResult:
-    """Compile the model, and sample its circuit on Aer with real measurements and resets.
-
-    Each shot starts from a pure state drawn from the initial state's ensemble, which is much
-    cheaper to prepare than the mixture. The compiled gates are multiplied out where that is faster.
+    """Compile the model, and sample its circuit with real measurements and resets.
 
     Args:
         model: A model, or a step that is already compiled.
         steps: The symbols per shot.
         shots: The number of independent sequences.
-        form: As in `compile_step`; "static" by default.
-        backend: An ideal ``AerSimulator`` with options of your own.
-        seed: The same seed and ``batch_size`` give the same shots, and others independent ones.
+        form: As in `compile_step`, or on a device as in `compile_for_device`.
+        backend: Ideal Aer by default. Otherwise any ``BackendV2`` or ``SamplerV2``, or a name as in
+            `get_backend`. A fake backend is simulated with its noise. On a physical device this
+            spends device time without asking, and is `submit` followed by ``collect``.
+        seed: In a simulation the same seed and ``batch_size`` give the same shots, and others
+            independent ones.
         effort: As in `compile_step`.
         batch_size: The most shots in one job.
     """
     steps, shots = check_request(steps, shots)
     batch_size = None if batch_size is None else integer("batch_size", batch_size)
-    simulator, rng = aer.ideal_simulator(backend), generator(seed)
+    seed = recorded_seed(seed)
+    if isinstance(model, DeviceStep) or is_device(backend):
+        placed = as_device_step(model, backend, form, effort)
+        plan = plan_run(placed, steps, shots=shots, seed=seed, batch_size=batch_size)
+        # A simulation can be repeated for free, so nothing of it is kept.
+        with TemporaryDirectory() if placed.device.simulated else nullcontext() as folder:
+            return replace(Submission.of(plan, folder=folder).collect(), step=placed)
+    if backend is not None and not isinstance(backend, Backend):
+        raise InputError(f"backend must be a BackendV2, a SamplerV2 or a name, but is {backend!r}.")
+    simulator = backend if isinstance(backend, AerSimulator) else get_backend("aer")
     step = as_step(model, form, None, effort)
+    sequences = _ideal_shots(step, steps, shots, simulator, generator(seed), batch_size)
+    provenance = Provenance.now(simulator.name, step.form, shots, seed)
+    return RunResult(sequences, step.model, (provenance,), step)
+
+
+def _ideal_shots(
+    step: CompiledStep,
+    steps: int,
+    shots: int,
+    simulator: AerSimulator,
+    rng: np.random.Generator,
+    batch_size: int | None,
+) -> Array:
+    """Each shot starts from a pure state of the initial ensemble, which is cheap to prepare."""
     # An ideal simulator has no places, so only the step's own qubits are simulated.
     step = replace(step, layout=step.layout.compact())
     qubits = build.unrolled_width(step, steps) if step.form == "unrolled" else step.qubits
@@ -93,14 +105,7 @@ def run(
                 batches.append(aer.sample_bits(simulator, circuit, size, chain, rng))
                 report(size)
     bits = np.concatenate(batches)[rng.permutation(shots)]
-    return RunResult(labels_of(bits, step.model.alphabet), step.form, simulator.name, step)
-
-
-def check_request(steps: int, shots: int) -> tuple[int, int]:
-    """Refuse an impossible size before any synthesis."""
-    steps, shots = build.checked_steps(steps), integer("shots", shots)
-    limits.SYMBOLS.check(f"A run of {shots:,} shots of {steps:,} steps", shots * steps)
-    return steps, shots
+    return labels_of(bits, step.model.alphabet)
 
 
 def _default_batch(step: CompiledStep, gates: list[Gate], steps: int) -> int:

@@ -10,6 +10,7 @@ from qiskit.exceptions import QiskitError
 from qiskit.synthesis import qs_decomposition
 
 from qcircsim.circuit.counting import Resources, resources
+from qcircsim.devices.device import Backend
 from qcircsim.linalg.matrices import complete_unitary
 from qcircsim.models.model import Model
 from qcircsim.models.quantization import as_quantum
@@ -41,7 +42,7 @@ def cost_table(
     memory_dims: Iterable[int | None] = (None,),
     *,
     forms: Sequence[str] = ("static", "feed_forward"),
-    backend: Couplings = None,
+    backend: Backend | Couplings = None,
     effort: str = "default",
     classical: bool = False,
     qiskit: bool = False,
@@ -58,7 +59,8 @@ def cost_table(
                 counted = resources(simulator, form=form, backend=backend, effort=effort)
                 rows.append(Cost(simulator.memory_dim, counted, stock))
                 report(1)
-    return rows
+    # A device without reset turns every form into the unrolled one.
+    return list(dict.fromkeys(rows))
 
 
 def step_isometry(model: Model) -> Array:

@@ -53,7 +53,7 @@ class _ColumnProblem:
     columns: Array
 
     def residual(self, point: Array) -> Array:
-        actual = np.eye(*self.columns.shape, dtype=complex)
+        actual = np.eye(len(self.columns), self.columns.shape[1], dtype=complex)
         propagate(self.template.slots, 0, point, actual, NO_SLOPES)
         return actual - self._wanted(point)
 

@@ -110,6 +110,10 @@ def width(gates: Iterable[Gate]) -> int:
     return 1 + max(qubits_of(gates), default=-1)
 
 
+def bit_width(gates: Iterable[Gate]) -> int:
+    return 1 + max((gate.data for gate in gates if kind_of(gate.name) == "measure"), default=-1)
+
+
 def with_bits(gates: Iterable[Gate], bits: Sequence[int]) -> list[Gate]:
     """The same gates with classical bit ``b`` replaced by ``bits[b]``."""
 
@@ -162,7 +166,10 @@ def paths(gates: Sequence[Gate]) -> list[list[Gate]]:
 
 def two_qubit_count(gates: Sequence[Gate]) -> int:
     """The number of two-qubit gates on the worst executed path."""
-    return max(sum(len(gate.qubits) == 2 and gate.name != "unitary" for gate in path) for path in paths(gates))
+    return max(
+        sum(len(gate.qubits) == 2 and gate.name != "unitary" for gate in path)
+        for path in paths(gates)
+    )
 
 
 def merged(gates: Iterable[Gate]) -> list[Gate]:

@@ -16,7 +16,7 @@ from qcircsim.support.errors import ConvergenceError, InputError
 from qcircsim.synthesis import routes
 from qcircsim.synthesis.conversion import SYMBOLS, Repeater, from_qiskit
 from qcircsim.synthesis.fitting import EFFORTS
-from qcircsim.synthesis.gates import Gate, merged, relabeled, resets, width
+from qcircsim.synthesis.gates import Gate, bit_width, merged, relabeled, resets, width
 from qcircsim.synthesis.instrument import Construction, Instrument
 from qcircsim.synthesis.layout import Couplings, Layout
 from qcircsim.synthesis.metadata import Metadata
@@ -142,17 +142,21 @@ def finished_step(
     """The step, once its Qiskit circuit has been read back and found to be the model."""
     # Work qubits end in zero. Resetting them anyway keeps their errors from the next step.
     gates = construction.gates + resets(() if form == "unrolled" else construction.work)
-    bits = max(gate.data for gate in gates if gate.name == "measure") + 1
-    circuit = QuantumCircuit(max(width(gates), bit_count(len(construction.gauge))), bits)
+    circuit = QuantumCircuit(
+        max(width(gates), bit_count(len(construction.gauge))), bit_width(gates)
+    )
     Repeater(gates, circuit).append(circuit.clbits)
-    instrument = Instrument.from_kraus(model.kraus)
-    error, phases = compare(from_qiskit(circuit), construction.gauge, instrument)
+    phases = checked_phases(from_qiskit(circuit), construction.gauge, model)
+    route, gauge, work = construction.route, construction.gauge.copy(), construction.work
+    return CompiledStep(model, form, route, gauge, phases, gates, layout, work)
+
+
+def checked_phases(gates: list[Gate], gauge: Array, model: QuantumModel) -> Array:
+    """The phase that the gates give each symbol's operator, if they are the model's step."""
+    error, phases = compare(gates, gauge, Instrument.from_kraus(model.kraus))
     if error > 2 * TOLERANCE:
         raise ConvergenceError(f"The step's circuit differs from the model by {error:.1e}.")
-    route, gauge, work = construction.route, construction.gauge.copy(), construction.work
-    return CompiledStep(
-        model, form, route, gauge, phases[: len(model.alphabet)], gates, layout, work
-    )
+    return phases[: len(model.alphabet)]
 
 
 def reachable_part(model: QuantumModel) -> QuantumModel:

@@ -3,7 +3,6 @@ import dataclasses
 import numpy as np
 import pytest
 from qiskit_aer import AerSimulator
-from qiskit_aer.noise import NoiseModel, depolarizing_error
 
 import qcircsim as qs
 from qcircsim import processes
@@ -71,13 +70,6 @@ def test_a_seed_repeats_at_any_number_of_threads():
 def test_the_shots_are_not_grouped_by_initial_state():
     first = qs.run(processes.perturbed_coin(0.01, 0.02), 1, shots=4000, seed=1).sequences[:, 0]
     assert qs.validate(processes.biased_coin(1 / 3), first).passed
-
-
-def test_noise_is_refused_and_not_silently_skipped():
-    noise = NoiseModel()
-    noise.add_all_qubit_quantum_error(depolarizing_error(0.1, 2), ["cz"])
-    with pytest.raises(qs.InputError, match="ideal"):
-        qs.run(processes.even(), 3, backend=AerSimulator(noise_model=noise))
 
 
 @pytest.mark.parametrize("arguments", [{"shots": 10**12}, {"steps": 40, "form": "unrolled"}])

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from qiskit.providers.fake_provider import GenericBackendV2
 from qiskit.transpiler import CouplingMap
 from scipy.stats import poisson
 
@@ -80,7 +79,7 @@ def test_a_line_costs_nothing_extra(size):
 @pytest.mark.parametrize("effort", ["low", "default"])
 def test_repeated_steps_stay_on_the_couplings(form, effort):
     pairs = [(6, 2), (2, 5), (5, 1), (5, 4), (4, 7), (7, 8), (8, 9), (0, 3)]
-    backend = GenericBackendV2(10, coupling_map=[list(pair) for pair in pairs], seed=0)
+    backend = CouplingMap(pairs)
     model = processes.random_quantum(4, seed=42)
     circuit = qs.build_circuit(model, 3, form=form, backend=backend, effort=effort)
     blocks = [

@@ -1,8 +1,13 @@
+import atexit
 import os
+import tempfile
 
 # Parallel test workers already fill the cores.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ["QCIRCSIM_CACHE"] = ""
+JOBS = tempfile.TemporaryDirectory()
+atexit.register(JOBS.cleanup)
+os.environ["QCIRCSIM_JOBS"] = JOBS.name
 os.environ["MPLBACKEND"] = "Agg"
 
 from hypothesis import settings

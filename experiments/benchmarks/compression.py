@@ -41,13 +41,13 @@ def accuracy(quick: bool) -> None:
     for name, process in sources(quick).items():
         exact = qs.quantize(qs.minimize(process))
         for size in (size for size in (2, 4, 8) if size < exact.memory_dim):
-            rows.append(
-                contest(process, exact, size, ["spectral"])
-                + contest(process, process, size, ["entropy", "spectral"])
-            )
-            table.add(name, size, *rows[-1])
-    means = [geometric_mean(filter(np.isfinite, np.array(rows)[:, column])) for column in (2, 6)]
-    table.add("geometric mean", "", "", "", means[0], "", "", "", means[1], "")
+            quantum = contest(process, exact, size, ["spectral"])
+            rows.append([size, *quantum, *contest(process, process, size, ["entropy", "spectral"])])
+            table.add(name, *rows[-1])
+    for label in [*sorted({row[0] for row in rows}), "all"]:
+        ratios = np.array([row for row in rows if label in (row[0], "all")])[:, [3, 7]]
+        means = [geometric_mean(filter(np.isfinite, each)) for each in ratios.T]
+        table.add("geometric mean", label, "", "", means[0], "", "", "", means[1], "")
 
 
 def scale(quick: bool) -> None:

@@ -7,13 +7,20 @@ import sys
 
 import typer
 
-from qcircsim.cli import circuit_commands, compression_commands, learning_commands, model_commands
+from qcircsim.cli import (
+    circuit_commands,
+    compression_commands,
+    job_commands,
+    learning_commands,
+    model_commands,
+)
 from qcircsim.support.errors import ConvergenceError, InputError
 from qcircsim.support.text import printable
 
 app = typer.Typer(
     help="Turn a stochastic process into the smallest quantum circuit that samples it.",
-    epilog="Exit status: 0 success, 1 failed validation, 2 bad input, 3 a solver did not converge.",
+    epilog="Exit status: 0 success, 1 failed validation, 2 bad input, 3 a solver did not converge, "
+    "4 some jobs are not done.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -30,6 +37,7 @@ for command in (
     compression_commands.sweep,
     learning_commands.fit,
     learning_commands.score,
+    job_commands.jobs,
 ):
     app.command()(command)
 

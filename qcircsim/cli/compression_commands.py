@@ -77,6 +77,9 @@ def sweep(
     memory: Annotated[
         str | None, Option(metavar="SIZES", help="Such as 2..32. By default 2,4,8,16.")
     ] = None,
+    backend: Annotated[
+        str | None, Option(metavar="NAME", help="Predict each size's error on this device.")
+    ] = None,
     method: Method = "predictive",
     circuits: Annotated[bool, Option(help="Compile each simulator, to count its gates.")] = True,
     effort: options.Effort = "default",
@@ -90,6 +93,15 @@ def sweep(
     """Compare quantum and classical simulators of each memory size."""
     options.check_outputs([model], output=path, plot=plot)
     process = options.load_process(model)
+    if backend is not None:
+        from qcircsim.cli.device_sweep import sweep_on_device
+
+        if path or scheduler or not circuits or (method, effort) != ("predictive", "default"):
+            raise InputError("--backend takes only --memory, --plot and --json with it.")
+        sweep_on_device(
+            process, options.sizes(memory) if memory else None, backend, plot=plot, json=json
+        )
+        return
     usual = [min(size, process.memory_dim) for size in USUAL_SIZES]
     sizes = usual if memory is None else options.sizes(memory)
     with options.cluster(scheduler) as client:

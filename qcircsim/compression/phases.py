@@ -68,7 +68,7 @@ def _lowest_dimension(hmm: HMM, starts: list[Array], report: Callable[[], None])
         if loss(found)[0] < NEARLY_SINGULAR:
             # The eigenvalues drown in round-off long before their gradient does.
             exact = scipy.optimize.least_squares(
-                lambda angles, loss=loss: loss(angles)[1], found, xtol=1e-15, gtol=None, max_nfev=20
+                lambda angles, loss=loss: loss(angles)[1], found, xtol=1e-15, gtol=None, max_nfev=30
             ).x
             if (smaller := quantize(hmm, phases=_as_tensor(hmm, exact)).memory_dim) < size:
                 best, size, pending = exact, smaller, [*starts, exact]

@@ -93,7 +93,7 @@ class _Search:
         """Race on the rough lesson, and finish on the fine one."""
         race = Race(rough, self.tolerance, MAX_ITERATIONS, self.report)
         winner = race.winner(Candidate(learner, point, strength) for point in points)
-        best = race.explore(winner, len(points) // 2 - 1, self.rng)
+        best = race.explore(winner, 2 * (len(points) // 3), self.rng)
         Race(fine, self.tolerance, MAX_ITERATIONS, self.report).train(best, best.iterations + 150)
         return learner.model(best.point, self.source.alphabet)
 

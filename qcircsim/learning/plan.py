@@ -23,6 +23,9 @@ from qcircsim.support.progress import progress
 from qcircsim.support.tasks import Client
 from qcircsim.support.threads import serial_blas
 
+# A further Kraus operator at least doubles a circuit. It must save this many bits per symbol.
+WORTH_GATES = 5e-4
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -116,7 +119,7 @@ class Plan:
         best = search.best_of(runners(learners[0], None), patience=self.patience, tune=tune)
         for learner in learners[1:]:
             rival = search.best_of(runners(learner, best), patience=0, tune=tune)
-            if not best.is_worse_than(rival):
+            if not best.is_worse_than(rival, bits=WORTH_GATES):
                 break
             best = rival
         return best

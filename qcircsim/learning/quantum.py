@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+import scipy.linalg
 
 from qcircsim.learning.learner import Evidence, Observer, Parameters
 from qcircsim.learning.quantum_loss import loss_and_gradient
@@ -15,6 +16,8 @@ from qcircsim.models.model import Model
 from qcircsim.models.quantization import as_quantum
 from qcircsim.models.quantum import QuantumModel
 from qcircsim.support.arguments import Array
+
+TURNS = (0.15, 0.8)
 
 
 @dataclass(frozen=True)
@@ -33,8 +36,8 @@ class QuantumLearner:
         for number in range(count):
             # Real operators are a saddle of the loss, so even the informed starts need some noise.
             if informed and (number < len(informed) or number % 3):
-                noise = 0.05 if number < len(informed) else 0.4
-                yield self.disturbed(as_quantum(informed[number % len(informed)]), noise, rng)
+                point = self.disturbed(as_quantum(informed[number % len(informed)]), 0.05, rng)
+                yield point if number < len(informed) else self.shaken(point, lesson, rng)
             else:
                 weights = np.sqrt(lesson.frequencies)[:, None, None, None]
                 yield (
@@ -48,7 +51,11 @@ class QuantumLearner:
         return self.disturbed(model, 1e-6 if same else 0.2, rng)
 
     def shaken(self, point: Parameters, lesson: Evidence, rng: np.random.Generator) -> Parameters:
-        return _isometric(point[0] + 0.4 * _unit_noise(point[0].shape, rng)), point[1]
+        """A random turn of the memory after each symbol. Unlike noise, it keeps long memories."""
+        kraus, start = point
+        noise = gaussian((len(kraus), 1, *kraus.shape[2:]), rng)
+        angle = np.exp(rng.uniform(*np.log(TURNS))) / np.sqrt(4 * self.memory_dim)
+        return scipy.linalg.expm(angle * (noise - dagger(noise))) @ kraus, start
 
     def descend(
         self, point: Parameters, lesson: Evidence, strength: float, observe: Observer

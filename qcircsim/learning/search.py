@@ -41,12 +41,12 @@ class Trial:
     def surprise(self) -> float:
         return -float(self.scores.sum())
 
-    def is_worse_than(self, rival: "Trial") -> bool:
-        """By more than a standard error."""
+    def is_worse_than(self, rival: "Trial", *, bits: float = 1e-6) -> bool:
+        """By more than a standard error, and by more than ``bits`` per symbol."""
         if np.isinf(self.surprise() + rival.surprise()):
             return self.surprise() > rival.surprise()
         gap = mean_bits(self.scores - rival.scores)
-        return gap > max(gap.standard_error, 1e-6)
+        return gap > max(gap.standard_error, bits)
 
 
 @dataclass

@@ -11,7 +11,9 @@ ACCEPTED_RESIDUAL = 1e-9
 MAX_SWEEPS = 3000
 
 
-def isometric_gauge(operators: Array, gram: Array) -> tuple[Array, Array]:
+def isometric_gauge(
+    operators: Array, gram: Array, target: float = TARGET_RESIDUAL
+) -> tuple[Array, Array]:
     """Kraus operators ``K`` and the gauge ``W``, given ``G = sum A^dagger G A``.
 
     ``W`` has one row for each direction of ``G``'s support. Forming ``G`` squares the weights of
@@ -28,10 +30,10 @@ def isometric_gauge(operators: Array, gram: Array) -> tuple[Array, Array]:
         residual = np.abs(kraus @ gauge - images).max() / scale
         if residual < best[0]:
             best = (residual, kraus, gauge)
-        if residual < TARGET_RESIDUAL:
+        if residual < target:
             break
         _, weights, rows = np.linalg.svd(stacked, full_matrices=False)
-        gauge = (weights[:, None] * rows)[weights > 0.25 * TARGET_RESIDUAL * scale]
+        gauge = (weights[:, None] * rows)[weights > 0.25 * target * scale]
     if best[0] > ACCEPTED_RESIDUAL:
         raise ConvergenceError(
             f"No change of basis makes the tensor an isometry: the error is still {best[0]:.1e}."

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qcircsim.linalg.gauge import isometric_gauge
+from qcircsim.linalg.gauge import ACCEPTED_RESIDUAL, TARGET_RESIDUAL, isometric_gauge
 from qcircsim.linalg.matrices import dagger
 from qcircsim.linalg.overlaps import Overlaps
 from qcircsim.models.checks import numeric_array
@@ -74,16 +74,18 @@ def _amplitudes(hmm: HMM, phases: ArrayLike | None) -> Array:
 def _encoding(hmm: HMM, phases: ArrayLike | None) -> tuple[Array, Array]:
     """The Kraus operators and the memory states."""
     amplitudes = _amplitudes(hmm, phases)
+    # Phases from a search remove a level only to within that search's precision.
+    error = ACCEPTED_RESIDUAL if np.iscomplexobj(amplitudes) else TARGET_RESIDUAL
     if hmm.is_unifilar:
-        return isometric_gauge(amplitudes, Overlaps(amplitudes).gram())
-    return _measure_and_prepare(amplitudes)
+        return isometric_gauge(amplitudes, Overlaps(amplitudes).gram(), error)
+    return _measure_and_prepare(amplitudes, error)
 
 
-def _measure_and_prepare(amplitudes: Array) -> tuple[Array, Array]:
+def _measure_and_prepare(amplitudes: Array, error: float) -> tuple[Array, Array]:
     """K^(x,a) = |sigma_a><a| A^x W^-1, Eq. A1. One SVD of A gives both W and A W^-1."""
     symbol, target = np.nonzero(amplitudes.any(axis=2))
     bras, weights, rows = np.linalg.svd(amplitudes[symbol, target], full_matrices=False)
-    kept = weights > 1e-12
+    kept = weights > error / 2
     states = weights[kept, None] * rows[kept]
     branch = np.arange(len(symbol)) - np.searchsorted(symbol, symbol)
     shape = (len(amplitudes), int(branch.max()) + 1, len(states), len(states))

@@ -5,12 +5,13 @@ import tempfile
 # Parallel test workers already fill the cores.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ["QCIRCSIM_CACHE"] = ""
-JOBS = tempfile.TemporaryDirectory()
-atexit.register(JOBS.cleanup)
-os.environ["QCIRCSIM_JOBS"] = JOBS.name
 os.environ["MPLBACKEND"] = "Agg"
 
 from hypothesis import settings
+
+JOBS = tempfile.TemporaryDirectory()
+atexit.register(JOBS.cleanup)
+os.environ["QCIRCSIM_JOBS"] = JOBS.name
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

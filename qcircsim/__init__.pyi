@@ -38,6 +38,7 @@ from .io.converters import to_hmmlearn as to_hmmlearn
 from .io.model_files import load as load
 from .io.model_files import save as save
 from .io.sequence_files import read_sequences as read_sequences
+from .io.writing import write_sequences as write_sequences
 from .learning.fitting import fit_classical as fit_classical
 from .learning.fitting import fit_quantum as fit_quantum
 from .learning.result import FitInterrupted as FitInterrupted

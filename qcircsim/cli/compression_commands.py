@@ -4,10 +4,11 @@ import csv
 import io
 import math
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Context, Option
 
 import qcircsim as qs
 from qcircsim.cli import options, output
@@ -23,10 +24,10 @@ FIDELITY_STEPS = 20
 USUAL_SIZES = (2, 4, 8, 16)
 HEADER = ("memory", "quantum KL", "classical KL", "ratio", "quantum bits", "classical bits")
 CIRCUIT_HEADER = ("qubits", "static", "feed-forward")
-LEGEND = """
-KL is the rate from the process, in nats per symbol, and bits are the memory's entropy. Any further
-columns are the quantum simulator's qubits and two-qubit gates per step.
-"""
+LEGEND = (
+    "KL is the rate from the process, in nats per symbol, and bits are the memory's entropy. Any "
+    "further columns are the quantum simulator's qubits and two-qubit gates per step."
+)
 
 
 def compress(
@@ -73,6 +74,7 @@ def compress(
 
 
 def sweep(
+    context: Context,
     model: options.ModelName,
     memory: Annotated[
         str | None, Option(metavar="SIZES", help="Such as 2..32. By default 2,4,8,16.")
@@ -87,16 +89,26 @@ def sweep(
         Path | None, Option("--output", metavar="FILE", help="Write the table as CSV.")
     ] = None,
     plot: options.Plot = None,
+    report: options.ReportFile = None,
     scheduler: options.Scheduler = None,
     json: options.Json = False,
 ) -> None:
     """Compare quantum and classical simulators of each memory size."""
-    options.check_outputs([model], output=path, plot=plot)
+    from qcircsim.models.quantization import as_quantum
+    from qcircsim.plots.sweeps import plot_sweep
+
+    options.check_outputs([model], output=path, plot=plot, report=report)
     process = options.load_process(model)
     if backend is not None:
         from qcircsim.cli.device_sweep import sweep_on_device
 
-        if path or scheduler or not circuits or (method, effort) != ("predictive", "default"):
+        if (
+            path
+            or report
+            or scheduler
+            or not circuits
+            or (method, effort) != ("predictive", "default")
+        ):
             raise InputError("--backend takes only --memory, --plot and --json with it.")
         sweep_on_device(
             process, options.sizes(memory) if memory else None, backend, plot=plot, json=json
@@ -111,22 +123,33 @@ def sweep(
     records = [output.plain({**vars(row), "advantage": row.advantage}) for row in rows]
     if path:
         _write_csv(records, path)
-    if json:
-        output.print_json(rows=records)
-    else:
-        header = HEADER + CIRCUIT_HEADER * circuits
-        output.print_table(header, [_cells(row)[: len(header)] for row in rows])
-        print(LEGEND, _conclusion(rows), sep="\n")
+    header, verdict = HEADER + CIRCUIT_HEADER * circuits, _conclusion(rows)
+    blocks: list[output.Block] = [
+        output.Table(header, [_cells(row)[: len(header)] for row in rows]),
+        LEGEND,
+    ]
+    output.print_json(rows=records) if json else output.show([*blocks, verdict])
     if plot:
-        from qcircsim.plots.sweeps import plot_sweep
-
         qs.plots.save_figure(plot_sweep(rows, axes=qs.plots.offscreen_axes(3)), plot)
+    if report:
+        from qcircsim.cli.reports import Report
+
+        page = Report(context, model, verdict, blocks)
+        page.plot("By memory size", 3, partial(plot_sweep, rows))
+        page.model("The process", process)
+        if circuits:
+            size = max(rows, key=lambda row: row.advantage).memory_dim
+            simulator = qs.compress(as_quantum(process), size, method=method)
+            page.circuit(
+                f"One step at {size} levels", qs.compile_step(simulator, effort=effort).circuit
+            )
+        page.save(report)
 
 
 def _cells(row: "SweepRow") -> list[object]:
     return [
         row.memory_dim,
-        *(output.measure(rate).strip() for rate in (row.quantum_kl_rate, row.classical_kl_rate)),
+        *(output.measure(rate) for rate in (row.quantum_kl_rate, row.classical_kl_rate)),
         f"{row.advantage:.3g}",
         *(f"{bits:.4f}" for bits in (row.quantum_entropy, row.classical_entropy)),
         *(row.qubits, row.static_gates, row.feed_forward_gates),

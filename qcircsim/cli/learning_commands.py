@@ -1,13 +1,15 @@
 """The commands that learn a model from data, and score one on it."""
 
 import sys
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Exit, Option
+from typer import Context, Exit, Option
 
 import qcircsim as qs
 from qcircsim.cli import options, output
 from qcircsim.cli.reading import Reader, reads_sequences
+from qcircsim.support.text import counted, printable
 
 if TYPE_CHECKING:
     from qcircsim.learning.result import FitResult
@@ -21,6 +23,7 @@ INTERRUPTED = 130
 @reads_sequences
 def fit(
     read: Reader,
+    context: Context,
     data: options.DataFile,
     memory: options.Sizes = "2,4",
     path: options.ModelFile = None,
@@ -39,13 +42,14 @@ def fit(
     max_iterations: Annotated[int, Option(min=1, metavar="N", help="For each start.")] = 2000,
     start: Annotated[str | None, Option(metavar="MODEL", help="Continue from this model.")] = None,
     plot: options.Plot = None,
+    report: options.ReportFile = None,
     scheduler: options.Scheduler = None,
     json: options.Json = False,
 ) -> None:
     """Learn a quantum model from sequences, beside an HMM of the same size."""
     from qcircsim.io.files import blaming
 
-    options.check_outputs([data], output=path, plot=plot)
+    options.check_outputs([data], output=path, plot=plot, report=report)
     sizes, seed = options.sizes(memory), options.chosen_seed(seed)
     warm = options.load_process(start) if start else None
     labels = options.labels(alphabet) or (warm.alphabet if warm else None)
@@ -74,19 +78,32 @@ def fit(
         if interrupted := fits[kind].stop_reason == "interrupted":
             break
 
-    symbols = sum(map(len, sequences))
+    symbols, (kind, first) = sum(map(len, sequences)), next(iter(fits.items()))
+    summary = f"{_amount(symbols, len(sequences))}, seed {seed}. {_comparison(fits)}"
     if json:
         described = {kind: _described(each) for kind, each in fits.items()}
         output.print_json(seed=seed, symbols=symbols, sequences=len(sequences), **described)
     else:
-        print(f"{symbols:,} symbols in {len(sequences):,} sequences, seed {seed}\n")
-        _print_fits(fits, sizes)
-    note = f"Saved the {next(iter(fits))} model to {path}." if path else "--output saves the model."
-    print(note, file=sys.stderr)
-    if plot:
+        output.show([_table(fits, sizes), summary])
+    note = f"Saved the {kind} model to {path}." if path else "--output saves the model."
+    print(printable(note), file=sys.stderr)
+    if plot or report:
+        from qcircsim.cli.reports import Report
         from qcircsim.plots.fits import plot_fits
-
+    if plot:
         qs.plots.save_figure(plot_fits(fits, axes=qs.plots.offscreen_axes(2)), plot)
+    if report:
+        page = Report(context, data, summary, [_table(fits, sizes)])
+        page.plot("The fits", 2, partial(plot_fits, fits))
+        for name, each in fits.items():
+            page.model(f"The {name} model", each.model)
+        if not interrupted:
+            step = qs.compile_step(first.model)
+            page.add(
+                [output.Section("Circuit, per step", output.resource_rows(qs.resources(step)))]
+            )
+            page.circuit(f"One step of the {kind} model", step.circuit)
+        page.save(report, seed=seed)
     raise Exit(INTERRUPTED if interrupted else 0)
 
 
@@ -121,7 +138,7 @@ def score(
     if scores.next_symbol and end_symbol is None:
         likeliest = sorted(scores.next_symbol.items(), key=lambda pair: -pair[1])[:8]
         rows.append(("next symbol", ", ".join(f"{label}: {p:.3g}" for label, p in likeliest)))
-    title = f"{scores.symbols:,} symbols in {scores.sequences:,} sequences, under {model}"
+    title = f"{_amount(scores.symbols, scores.sequences)}, under {model}"
     output.print_section(title, rows)
 
 
@@ -139,13 +156,31 @@ def _described(result: "FitResult[Any]") -> dict[str, Any]:
     }
 
 
-def _print_fits(fits: "dict[str, FitResult[Any]]", sizes: list[int]) -> None:
+def _amount(symbols: int, sequences: int) -> str:
+    return f"{counted(symbols, 'symbol')} in {counted(sequences, 'sequence')}"
+
+
+def _comparison(fits: "dict[str, FitResult[Any]]") -> str:
+    from qcircsim.metrics.prediction import mean_bits
+
+    if len(fits) < 2 or any(each.stop_reason == "interrupted" for each in fits.values()):
+        return ""
+    gap = mean_bits(fits["classical"].held_out_scores - fits["quantum"].held_out_scores)
+    if not abs(gap) > max(2 * gap.standard_error, 1e-6):
+        return "On held-out data, neither model is ahead beyond sampling error."
+    lead = output.measure(qs.Estimate(abs(gap), gap.standard_error), "bits per symbol")
+    return (
+        f"On held-out data, the {'quantum' if gap > 0 else 'classical'} model is ahead by {lead}."
+    )
+
+
+def _table(fits: "dict[str, FitResult[Any]]", sizes: list[int]) -> output.Table:
     def row(name: str, values: Any) -> list[str]:
         return [name, *("-" if value is None else str(value) for value in values)]
 
     def bits(result: "FitResult[Any]", size: int) -> str | None:
         found = result.held_out_by_size.get(size)
-        return None if found is None else output.measure(found).strip()
+        return None if found is None else output.measure(found)
 
     described = [_described(each) for each in fits.values()]
     fields = {
@@ -160,4 +195,4 @@ def _print_fits(fits: "dict[str, FitResult[Any]]", sizes: list[int]) -> None:
         for size in sizes
     ]
     rows += [row(name, (each[key] for each in described)) for name, key in fields.items()]
-    output.print_table(["", *fits], rows)
+    return output.Table(["", *fits], rows)

@@ -54,14 +54,14 @@ def sample(
 ) -> None:
     """Draw sequences from the exact backend, one per line."""
     from qcircsim.exact.sampling import stream_indices
-    from qcircsim.io.sequence_files import write_sequences, write_text
+    from qcircsim.io.writing import write_chunks, write_text
 
     options.check_outputs([model], output=path)
     _, simulator = options.load_models(model, memory, classical)
     seed = options.chosen_seed(seed)
     chunks = stream_indices(simulator, steps, shots, seed)
     if path:
-        write_sequences(chunks, (shots, steps), simulator.alphabet, path)
+        write_chunks(chunks, (shots, steps), simulator.alphabet, path)
         if json:
             output.print_json(seed=seed, output=str(path))
         else:

@@ -36,6 +36,9 @@ Shots = Annotated[int, Option(min=1, metavar="N", help="Number of sequences.")]
 Seed = Annotated[int | None, Option(min=0, metavar="N", help="Makes the result repeatable.")]
 Json = Annotated[bool, Option("--json", help="Print JSON in place of tables.")]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw a figure: .png, .pdf or .svg.")]
+ReportFile = Annotated[
+    Path | None, Option(metavar="FILE", help="Write everything as one HTML page.")
+]
 Tolerance = Annotated[
     float | None,
     Option(
@@ -149,13 +152,17 @@ def couplings(text: str | None) -> list[tuple[int, ...]] | None:
 
 
 def check_outputs(
-    inputs: list[str | Path], *, output: Path | None = None, plot: Path | None = None
+    inputs: list[str | Path],
+    *,
+    output: Path | None = None,
+    plot: Path | None = None,
+    report: Path | None = None,
 ) -> None:
     """Refuse, before any work, a file that cannot be written or that would replace an input."""
     from qcircsim.io.files import check_writable
 
     taken = {Path(name).resolve() for name in inputs}
-    for path in filter(None, (output, plot)):
+    for path in filter(None, (output, plot, report)):
         if path.resolve() in taken:
             raise InputError(
                 f"{path} must be a file of its own, but is already used by this command."

@@ -4,10 +4,11 @@ import dataclasses
 import json
 import math
 import reprlib
+import textwrap
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from qcircsim.support.text import printable
+from qcircsim.support.text import aligned, printable
 
 if TYPE_CHECKING:
     from qcircsim.circuit.counting import Resources
@@ -17,8 +18,33 @@ if TYPE_CHECKING:
 Rows = list[tuple[str, str]]
 
 
+class Section(NamedTuple):
+    title: str
+    rows: Rows
+
+
+class Table(NamedTuple):
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+
+
+# What a command prints and reports. A string is a paragraph.
+Block: TypeAlias = Section | Table | str
+
+
 def print_json(**fields: Any) -> None:
     print(json.dumps(plain(fields), indent=2, allow_nan=False))
+
+
+def show(blocks: Iterable[Block]) -> None:
+    for block in blocks:
+        if isinstance(block, Section):
+            print_section(*block)
+        elif isinstance(block, Table):
+            print_table(*block)
+            print()
+        else:
+            print(textwrap.fill(printable(block), 100), end="\n\n")
 
 
 def print_section(title: str, rows: Rows) -> None:
@@ -29,16 +55,7 @@ def print_section(title: str, rows: Rows) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Text is aligned to the left, and numbers to the right."""
-    rows = list(rows)
-    cells = [
-        header,
-        *([printable(str("-" if cell is None else cell)) for cell in row] for row in rows),
-    ]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    sides = ["<" if isinstance(cell, str) else ">" for cell in rows[0]]
-    for row in cells:
-        print("  ".join(f"{c:{s}{w}}" for c, s, w in zip(row, sides, widths, strict=True)).rstrip())
+    print(aligned([header, *rows]))
 
 
 def measure(value: Any, unit: str = "") -> str:
@@ -46,9 +63,9 @@ def measure(value: Any, unit: str = "") -> str:
     if not isinstance(value, float | int):
         return value.reason
     error = getattr(value, "standard_error", 0)
-    if error > 1e-12:
+    if 1e-12 < error < math.inf:
         decimals = max(0, 1 - math.floor(math.log10(error)))
-        return f"{value:.{decimals}f} +/- {error:.{decimals}f} {unit}"
+        return f"{value:.{decimals}f} +/- {error:.{decimals}f} {unit}".strip()
     return f"{0 if abs(value) < 1e-13 else value:.6g} {unit}".strip()
 
 

@@ -1,43 +1,53 @@
 """Drawing sequences from a model, at once or as a stream."""
 
 from collections.abc import Iterator
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from qcircsim.exact import sampling_kernels
 from qcircsim.exact.reduction import cheapest_form
-from qcircsim.linalg.matrices import dagger, padded
+from qcircsim.linalg.decisions import decision_tree
+from qcircsim.linalg.matrices import padded
 from qcircsim.models.alphabet import index_dtype, to_labels
 from qcircsim.models.hmm import HMM
 from qcircsim.models.model import Model, check_model
 from qcircsim.models.quantum import QuantumModel
 from qcircsim.support import limits
 from qcircsim.support.arguments import Array, Seed, generator, integer
-from qcircsim.support.threads import thread_count, thread_map
+from qcircsim.support.tasks import Client, task_map
+from qcircsim.support.threads import serial_blas, thread_count, thread_map
 
 CHUNK_SYMBOLS = 2**22
 TASK_SHOTS = 2**14
+REMOTE_TASKS = 64
 THREADED_SYMBOLS = 2**15
-LANE_SHOTS = 16
-UNROLLED_WIDTH = 16
-# From this many Kraus operators on, as in a noisy model, finding one beats applying them all.
-SEARCHED_OPERATORS = 24
+# Each is compiled on its own. Wider states go to BLAS.
+REGISTER_WIDTHS = (2, 4, 8, 16, 24, 32, 48, 64)
 
 
-def sample(model: Model, steps: int, *, shots: int = 1, seed: Seed = None) -> Array:
+def sample(
+    model: Model, steps: int, *, shots: int = 1, seed: Seed = None, client: Client = None
+) -> Array:
     """Independent sequences from ``model.initial`` (Algorithm 4), with shape ``(shots, steps)``.
 
     A shot depends only on the seed and its own position: more shots or steps extend the result.
+    With a Dask ``client``, its workers share the shots.
     """
-    return to_labels(sample_indices(model, steps, shots, seed), model.alphabet)
+    return to_labels(sample_indices(model, steps, shots, seed, client), model.alphabet)
 
 
-def sample_indices(model: Model, steps: int, shots: int, seed: Seed) -> Array:
+def sample_indices(
+    model: Model, steps: int, shots: int, seed: Seed, client: Client = None
+) -> Array:
     """As `sample`, with positions in the alphabet in place of labels."""
     steps, shots = _checked_sizes(model, steps, shots)
     limits.SYMBOLS.check(f"Sampling {shots:,} shots of {steps:,} steps", max(steps, 1) * shots)
-    return _Sampler(model).whole_shots(_keys(shots, generator(seed)), steps)
+    draw, keys = partial(_Sampler(model).whole_shots, steps=steps), _keys(shots, generator(seed))
+    if client is None:
+        return draw(keys)
+    return np.concatenate(task_map(draw, np.array_split(keys, min(shots, REMOTE_TASKS)), client))
 
 
 def stream(
@@ -92,7 +102,7 @@ class _Sampler:
         model = cheapest_form(model)
         self._dtype = index_dtype(len(model.alphabet))
         self._classical = isinstance(model, HMM)
-        layout = _edge_layout(model) if isinstance(model, HMM) else _operator_layout(model)
+        layout = _edge_layout(model) if isinstance(model, HMM) else _tree_layout(model)
         self._tables, weights, self._initial_states = layout
         self._thresholds = np.cumsum(weights)[:-1] * 2.0**64
 
@@ -124,15 +134,10 @@ class _Sampler:
         arguments: tuple[Any, ...] = *self._tables, states, keys, first_step, out
         if self._classical:
             sampling_kernels.walk_edges(*arguments)
-            return
-        width = states.shape[1]
-        columns = (0,) * (width if width <= UNROLLED_WIDTH else 1)
-        if len(self._tables[0]) >= SEARCHED_OPERATORS:
-            sampling_kernels.measure_by_search(columns, *arguments)
-        elif len(keys) < LANE_SHOTS:
-            sampling_kernels.measure_each(*arguments)
+        elif states.shape[1] <= REGISTER_WIDTHS[-1]:
+            sampling_kernels.walk_tree((0,) * states.shape[1], *arguments)
         else:
-            sampling_kernels.measure_in_lanes(columns, *arguments)
+            sampling_kernels.walk_wide_tree(*arguments)
 
 
 def _edge_layout(hmm: HMM) -> tuple[tuple[Array, ...], Array, Array]:
@@ -146,23 +151,32 @@ def _edge_layout(hmm: HMM) -> tuple[tuple[Array, ...], Array, Array]:
     return (bounds, thresholds, symbol.copy(), target.copy()), hmm.initial[starts], starts
 
 
-def _operator_layout(model: QuantumModel) -> tuple[tuple[Array, ...], Array, Array]:
+@lru_cache(maxsize=2)
+def _tree_layout(model: QuantumModel) -> tuple[tuple[Array, ...], Array, Array]:
     """As `_edge_layout`. Drawing which Kraus operator acts, too, keeps every state pure."""
     (used,) = np.nonzero(model.operators.any(axis=(1, 2)))
-    searched = len(used) >= SEARCHED_OPERATORS
-    if searched:
-        used = used[np.argsort(-np.linalg.norm(model.operators[used], axis=(1, 2)), kind="stable")]
-    operators = model.operators[used]
-    tables = [used // model.kraus_rank]
-    if searched:
-        cumulative = np.cumsum(dagger(operators) @ operators, axis=0)
-        tables.append(cumulative.real + cumulative.imag)
-    weights, states = model.ensemble()
-    if searched or np.iscomplexobj(operators) or np.iscomplexobj(states):
-        real, imag = operators.real, operators.imag
-        operators = np.block([[real, -imag], [imag, real]])
-        states = np.hstack([states.real, states.imag])
-    width = states.shape[1] + states.shape[1] % 2
-    operators = np.ascontiguousarray(padded(operators, (len(used), width, width)))
-    states = np.ascontiguousarray(padded(states, (len(states), width)))
-    return (operators, *tables), weights, states
+    used = np.resize(used, max(len(used), 2))
+    operators = model.operators[used] / np.sqrt(1 + (used[0] == used[1]))
+    with serial_blas():
+        tree, (weights, states) = decision_tree(operators), model.ensemble()
+    chances, matrices, states = tree.chances, tree.matrices, states @ tree.basis.conj()
+    if np.iscomplexobj(states):
+        real, imag = matrices.real, matrices.imag
+        matrices = np.block([[real, -imag], [imag, real]])
+        chances, states = np.hstack([chances, chances]), np.hstack([states.real, states.imag])
+    width = next((each for each in REGISTER_WIDTHS if each >= states.shape[1]), states.shape[1])
+    tables = (
+        _aligned(chances, (len(chances), width)),
+        _aligned(matrices.swapaxes(1, 2), (len(matrices), width, width)),
+        tree.targets,
+        used[tree.outcomes] // model.kraus_rank,
+    )
+    return tables, weights, _aligned(states, (len(states), width))
+
+
+def _aligned(array: Array, shape: tuple[int, ...]) -> Array:
+    """Padded, and starting on a cache line: a vector load across two takes twice as long."""
+    room = np.empty(np.prod(shape) + 8)
+    copy = room[-room.ctypes.data % 64 // 8 :][: np.prod(shape)].reshape(shape)
+    copy[...] = padded(array, shape)
+    return copy

@@ -1,24 +1,42 @@
 """The compiled loops that draw symbols.
 
-Each fills ``out[shot, step]``, starting from ``states``. A shot's random numbers depend only
-on its key and the step, so the result does not depend on how the work is divided.
+Each fills ``out[shot, step]``, and advances ``states``. A shot's random numbers depend only on its
+key and the step, so the result does not depend on how the work is divided.
 """
+
+from typing import TypeAlias
 
 import numpy as np
 
+from qcircsim.exact.vector_product import multiply
 from qcircsim.support.arguments import Array
 from qcircsim.support.jit import kernel
 
-LANES = 64
+# Shots advance in small groups, so that their chains of dependent operations overlap.
+GROUP = 8
+AHEAD = 32
+BATCH_ENTRIES = 2**15
+FAINT = 2.0**-200
+
+Step: TypeAlias = int | np.signedinteger
 
 
 @kernel
-def _uniform(key: np.uint64, step: int) -> float:
+def _uniform(key: np.uint64, step: Step) -> float:
     """Output number ``step`` of the SplitMix64 generator that ``key`` seeds, in [0, 1)."""
     bits = key + np.uint64(step + 1) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return float(np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(11))) * 2.0**-53
+
+
+@kernel
+def _draw_ahead(keys: Array, first_step: Step, draws: Array) -> None:
+    """Each key's next numbers, in a loop that vectorises."""
+    for lane in range(np.uint64(len(keys))):
+        key, at = keys[lane], lane * np.uint64(AHEAD)
+        for t in range(np.uint64(AHEAD)):
+            draws[at + t] = _uniform(key, first_step + np.intp(t))
 
 
 @kernel
@@ -33,10 +51,9 @@ def walk_edges(
     out: Array,
 ) -> None:
     """An HMM. State s owns edges ``bounds[s]:bounds[s + 1]``, each taken from its threshold up."""
-    # Shots advance in small groups, so that their chains of dependent loads overlap.
-    for first in range(0, len(out), 8):
+    for first in range(0, len(out), GROUP):
         for t in range(out.shape[1]):
-            for shot in range(first, min(first + 8, len(out))):
+            for shot in range(first, min(first + GROUP, len(out))):
                 draw = _uniform(keys[shot], first_step + t)
                 edge = bounds[states[shot]]
                 count = bounds[states[shot] + 1] - edge
@@ -49,153 +66,109 @@ def walk_edges(
 
 
 @kernel
-def measure_each(
-    operators: Array, symbols: Array, states: Array, keys: Array, first_step: int, out: Array
-) -> None:
-    """Algorithm 4 on real operators, shot by shot. Operators are tried until one is drawn.
-
-    Like `walk_edges`, it leaves the last states in ``states``.
-    """
-    branches, width, _ = operators.shape
-    image = np.empty(width)
-    for shot in range(len(out)):
-        state = states[shot]
-        for t in range(out.shape[1]):
-            draw = _uniform(keys[shot], first_step + t)
-            branch = 0
-            while True:
-                weight = 0.0
-                for new in range(width):
-                    amplitude = 0.0
-                    for old in range(width):
-                        amplitude += operators[branch, new, old] * state[old]
-                    image[new] = amplitude
-                    weight += amplitude * amplitude
-                draw -= weight
-                if draw < 0:
-                    break
-                # Only round-off can leave a draw after the last operator. It then goes round.
-                branch = branch + 1 if branch + 1 < branches else 0
-            scale = 1 / np.sqrt(weight)
-            for i in range(width):
-                state[i] = image[i] * scale
-            out[shot, t] = symbols[branch]
+def _weights(state: Array, chances: Array) -> tuple[float, float]:
+    """The state's squared norm, and the part of it that takes a node's first edge."""
+    total = first = 0.0
+    for i in range(len(state)):
+        total += state[i] * state[i]
+        first += chances[i] * (state[i] * state[i])
+    return total, first
 
 
 @kernel
-def measure_by_search(
+def walk_tree(
     columns: tuple[int, ...],
-    operators: Array,
-    symbols: Array,
-    cumulative: Array,
-    states: Array,
-    keys: Array,
-    first_step: int,
-    out: Array,
-) -> None:
-    """Algorithm 4 for many operators, the heaviest first, of which it applies only the one drawn.
-
-    ``cumulative[k]`` is the sum of K^dagger K up to operator k. A Hermitian matrix is held as its
-    real part plus its imaginary part, which keeps inner products. ``columns`` is as in
-    `measure_in_lanes`.
-    """
-    width = np.uint64(len(columns) if len(columns) > 1 else operators.shape[1])
-    size, flat_operators, flat_sums = width >> np.uint64(1), operators.ravel(), cumulative.ravel()
-    state, image, density = np.empty(width), np.empty(width), np.empty(size * size)
-    for shot in range(len(out)):
-        state[:] = states[shot]
-        for t in range(out.shape[1]):
-            for row in range(size):
-                real, imag = state[row], state[size + row]
-                for old in range(size):
-                    density[row * size + old] = (real + imag) * state[old] + (imag - real) * state[
-                        size + old
-                    ]
-            draw = _uniform(keys[shot], first_step + t)
-            low, high = 0, len(operators) - 1
-            while low < high:
-                # The reach doubles until it passes the draw, and then the range is halved.
-                probe = min(max(2 * low - 1, 0), (low + high) >> 1)
-                chance, at = 0.0, np.uint64(probe) * size * size
-                for i in range(size * size):
-                    chance += flat_sums[at + i] * density[i]
-                low, high = (low, probe) if draw < chance else (probe + 1, high)
-            weight, at = 0.0, np.uint64(low) * width * width
-            for row in range(width):
-                amplitude = 0.0
-                for old in range(width):
-                    amplitude += flat_operators[at + row * width + old] * state[old]
-                image[row] = amplitude
-                weight += amplitude * amplitude
-            scale = 1 / np.sqrt(weight)
-            for i in range(width):
-                state[i] = image[i] * scale
-            out[shot, t] = symbols[low]
-        states[shot] = state
-
-
-@kernel
-def measure_in_lanes(
-    columns: tuple[int, ...],
-    operators: Array,
+    chances: Array,
+    matrices: Array,
+    targets: Array,
     symbols: Array,
     states: Array,
     keys: Array,
     first_step: int,
     out: Array,
 ) -> None:
-    """Algorithm 4 on real operators of even width, with one shot in each vector lane.
+    """Algorithm 4 on a real `DecisionTree` of width ``len(columns)``. States are not normalized."""
+    totals, firsts, draws = np.empty(GROUP), np.empty(GROUP), np.empty(GROUP * AHEAD)
+    for first in range(0, len(out), GROUP):
+        count = min(GROUP, len(out) - first)
+        for lane in range(count):
+            totals[lane], firsts[lane] = _weights(states[first + lane], chances[0])
+        for t in range(np.uint64(out.shape[1])):
+            drawn = t & np.uint64(AHEAD - 1)
+            if not drawn:
+                _draw_ahead(keys[first : first + count], first_step + np.intp(t), draws)
+            for lane in range(np.uint64(count)):
+                shot = np.uint64(first) + lane
+                total, part, node = totals[lane], firsts[lane], 0
+                draw = total * draws[lane * np.uint64(AHEAD) + drawn]
+                while True:
+                    second = draw >= part
+                    edge = np.uint64(2 * node + second)
+                    draw -= second * part
+                    node = targets[edge]
+                    total, part = multiply(columns, matrices, edge, chances, node, states, shot)
+                    if node == 0:
+                        break
+                out[shot, t] = symbols[edge]
+                if total < FAINT:
+                    for i in range(len(columns)):
+                        states[shot, i] /= FAINT**0.5
+                    total, part = total / FAINT, part / FAINT
+                totals[lane], firsts[lane] = total, part
 
-    ``columns`` has one entry per column, which makes the width a constant, so that the products
-    unroll into registers. With a single entry they go to BLAS instead.
-    """
-    branches, width, _ = operators.shape
-    stack = operators.reshape(-1, width).copy()
-    vectors, images = np.zeros(width * LANES), np.empty(branches * width * LANES)
-    draws, weights, scales = np.empty(LANES), np.empty(LANES), np.ones(LANES)
-    lane_keys, chosen = np.zeros(LANES, np.uint64), np.zeros(LANES, np.int64)
-    for first in range(0, len(out), LANES):
-        lanes = min(LANES, len(out) - first)
-        for lane in range(lanes):
-            lane_keys[lane] = keys[first + lane]
-            for i in range(width):
-                vectors[i * LANES + lane] = states[first + lane, i]
+
+@kernel
+def walk_wide_tree(
+    chances: Array,
+    matrices: Array,
+    targets: Array,
+    symbols: Array,
+    states: Array,
+    keys: Array,
+    first_step: int,
+    out: Array,
+) -> None:
+    """As `walk_tree`. Each node sorts its shots by edge, so that each edge is one BLAS product."""
+    width = states.shape[1]
+    size = min(len(out), max(BATCH_ENTRIES // width, 256))
+    vectors, draws, shots = np.empty((size, width)), np.empty(size), np.empty(size, np.int64)
+    ordered, ordered_draws, ordered_shots = vectors.copy(), draws.copy(), shots.copy()
+    for first in range(0, len(out), size):
+        count = min(size, len(out) - first)
+        vectors[:count], shots[:count] = (
+            states[first : first + count],
+            np.arange(first, first + count),
+        )
         for t in range(out.shape[1]):
-            if len(columns) == 1:
-                np.dot(stack, vectors.reshape(width, LANES), images.reshape(len(stack), LANES))
-            for lane in range(LANES):
-                draws[lane] = _uniform(lane_keys[lane], first_step + t)
-            for branch in range(branches):
-                for lane in range(LANES):
-                    weights[lane] = 0
-                for row in range(branch * width, (branch + 1) * width, 2):
-                    at = np.uint64(row * LANES)
-                    for lane in range(np.uint64(LANES)):
-                        if len(columns) == 1:
-                            upper, lower = images[at + lane], images[at + lane + np.uint64(LANES)]
-                        else:
-                            upper = lower = 0.0
-                            for old in range(len(columns)):
-                                amplitude = vectors[np.uint64(old * LANES) + lane]
-                                upper += stack[row, old] * amplitude
-                                lower += stack[row + 1, old] * amplitude
-                            images[at + lane], images[at + lane + np.uint64(LANES)] = upper, lower
-                        weights[lane] += upper * upper + lower * lower
-                for lane in range(LANES):
-                    take = (draws[lane] >= 0) & (weights[lane] > 0)
-                    chosen[lane] = branch if take else chosen[lane]
-                    scales[lane] = weights[lane] if take else scales[lane]
-                    draws[lane] -= weights[lane]
-            for lane in range(LANES):
-                scales[lane] = 1 / np.sqrt(scales[lane])
-            for branch in range(branches):
-                for i in range(width):
-                    source, target = np.uint64((branch * width + i) * LANES), np.uint64(i * LANES)
-                    for lane in range(np.uint64(LANES)):
-                        value, previous = (
-                            images[source + lane] * scales[lane],
-                            vectors[target + lane],
-                        )
-                        vectors[target + lane] = value if chosen[lane] == branch else previous
-            for lane in range(lanes):
-                out[first + lane, t] = symbols[chosen[lane]]
+            for lane in range(count):
+                draws[lane] = _uniform(keys[shots[lane]], first_step + t)
+            pending = [(0, 0, count)]
+            while pending:
+                node, begin, end = pending.pop()
+                low, high = begin, end
+                for lane in range(begin, end):
+                    total, part = _weights(vectors[lane], chances[node])
+                    draw = draws[lane] * (total if node == 0 else 1)
+                    second = draw >= part
+                    place = high - 1 if second else low
+                    low, high = low + 1 - second, high - second
+                    scale = 1 / np.sqrt(total)
+                    source, copy = vectors[lane], ordered[place]
+                    for i in range(width):
+                        copy[i] = scale * source[i]
+                    ordered_draws[place], ordered_shots[place] = (
+                        (draw - second * part) / total,
+                        shots[lane],
+                    )
+                for edge, a, b in ((2 * node, begin, low), (2 * node + 1, low, end)):
+                    if b - a == 1:
+                        np.dot(ordered[a], matrices[edge], vectors[a])
+                    elif b > a:
+                        np.dot(ordered[a:b], matrices[edge], vectors[a:b])
+                    for lane in range(a, b):
+                        draws[lane], shots[lane] = ordered_draws[lane], ordered_shots[lane]
+                        out[shots[lane], t] = symbols[edge]
+                    if b > a and targets[edge]:
+                        pending.append((targets[edge], a, b))
+        for lane in range(count):
+            states[shots[lane]] = vectors[lane]

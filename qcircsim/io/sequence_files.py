@@ -1,11 +1,9 @@
-"""Reading and writing sequences of labels. docs/formats.md describes the files."""
+"""Reading sequences of labels. docs/formats.md describes the files."""
 
 import gzip
 import io
 import zlib
 from collections.abc import Iterable
-from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,22 +11,23 @@ from numpy.typing import ArrayLike
 from qcircsim.io.files import (
     NPY_MAGIC,
     FilePath,
-    atomic_write,
     blaming,
     parse_npy,
     read_bytes,
     read_stream,
 )
-from qcircsim.io.labels import GUARDED, Binning, to_sequences
+from qcircsim.io.integers import plain_integers
+from qcircsim.io.labels import Binning, to_sequences
 from qcircsim.io.tables import column_cells
 from qcircsim.io.text import LAYOUTS, Cells, plain_cells
-from qcircsim.models.alphabet import Alphabet, Label, encode, to_labels, with_invalid_codes
+from qcircsim.io.writing import check_sequence_path as check_sequence_path
+from qcircsim.io.writing import save_sequences as save_sequences
+from qcircsim.models.alphabet import Label
 from qcircsim.support import limits
 from qcircsim.support.arguments import Array, choice
 from qcircsim.support.errors import InputError
 
 GZIP_MAGIC = b"\x1f\x8b"
-SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 
 def read_sequences(
@@ -75,6 +74,8 @@ def read_sequences(
                 return array.tolist()
             cells = Cells(array.astype(str).tolist(), range(1, len(array) + 1))
         elif column is None:
+            if not binning and (sequences := plain_integers(content, layout)):
+                return sequences
             cells = plain_cells(_text(content), layout, known, numeric=bool(binning))
         else:
             cells = column_cells(
@@ -121,68 +122,3 @@ def _array(array: Array, column: str | int | None) -> Array:
             )
         array = array[:, int(column)]
     return np.atleast_2d(array.astype(np.uint8) if array.dtype == bool else array)
-
-
-def check_sequence_path(path: FilePath, alphabet: Alphabet) -> None:
-    """Refuse a file that cannot hold such sequences."""
-    suffix = Path(path).suffix.lower()
-    if suffix in (".gz", ".json", ".npz", ".xlsx"):
-        raise InputError(
-            f"Sequences are written as .txt, .csv, .tsv or .npy, but the file is {path}."
-        )
-    for label in () if suffix == ".npy" else alphabet:
-        _cell(label)
-
-
-def save_sequences(sequences: Array, alphabet: Alphabet, path: FilePath) -> None:
-    """Write an array of labels, as `sample` and `run` give them."""
-    indices = encode(sequences, alphabet, invalid_codes=True).indices.reshape(sequences.shape)
-    labels = alphabet if indices.max() < len(alphabet) else with_invalid_codes(alphabet)
-    write_sequences([indices], sequences.shape, labels, path)
-
-
-def write_sequences(
-    chunks: Iterable[Array], shape: tuple[int, ...], alphabet: Alphabet, path: FilePath
-) -> None:
-    """Write chunks of indices, in reading order, as .npy or else as text. The write is atomic."""
-    check_sequence_path(path, alphabet)
-    suffix = Path(path).suffix.lower()
-    with atomic_write(path) as file:
-        if suffix != ".npy":
-            write_text(chunks, shape[1], alphabet, file, SEPARATORS.get(suffix, " "))
-            return
-        labels = to_labels(np.arange(len(alphabet)), alphabet)
-        labels = labels.astype(str) if labels.dtype == object else labels
-        header = {"descr": labels.dtype.str, "fortran_order": False, "shape": shape}
-        np.lib.format.write_array_header_1_0(file, header)
-        for chunk in chunks:
-            file.write(labels[chunk].tobytes())
-
-
-def write_text(
-    chunks: Iterable[Array], steps: int, alphabet: Alphabet, file: BinaryIO, separator: str = " "
-) -> None:
-    """One sequence per line."""
-    cells = [_cell(label).encode() for label in alphabet]
-    # Every cell is padded to one width, so that a chunk is a single table lookup.
-    table = np.array([cell + end.encode() for end in (separator, "\n") for cell in cells])
-    if steps == 1 or any(isinstance(label, str) and len(label) > 1 for label in alphabet):
-        file.write(b"# layout: lines\n")
-    written = 0
-    for chunk in chunks:
-        text = table[chunk]
-        written += chunk.size
-        if chunk.size and written % steps == 0:
-            text[:, -1] = table[len(cells) :][chunk[:, -1]]
-        file.write(text.tobytes().replace(b"\0", b""))
-
-
-def _cell(label: Label) -> str:
-    if not isinstance(label, str):
-        return str(label)
-    if not label.isprintable() or label != label.strip():
-        raise InputError(
-            f"A label in text must be printable and unpadded, but one is {label!r}. Use .npy."
-        )
-    text = f"'{label}" if GUARDED.match(f"'{label}") else label
-    return '"' + text.replace('"', '""') + '"' if set(text) & set(' ,;|"') else text

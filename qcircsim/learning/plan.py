@@ -143,6 +143,7 @@ def _result(
         stop_reason=reason,
         learning_curve=np.array(fit.curve),
         held_out=mean_bits(search.best.scores) if search.best else Estimate(np.nan),
+        held_out_scores=search.best.scores if search.best else np.zeros(0),
         held_out_by_size={size: mean_bits(trial.scores) for size, trial in by_size.items()},
         regularization=fit.strength,
     )

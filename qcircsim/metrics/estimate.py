@@ -1,6 +1,6 @@
 """Numbers that carry their sampling error."""
 
-from typing import Self, SupportsFloat
+from typing import Any, Self, SupportsFloat
 
 import numpy as np
 
@@ -16,6 +16,10 @@ class Estimate(float):
         estimate = super().__new__(cls, value)
         estimate.standard_error = float(standard_error)
         return estimate
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        error = f" +/- {self.standard_error:.2g}" * (self.standard_error > 0)
+        printer.text(f"{self!r}{error}")
 
     @classmethod
     def from_samples(cls, samples: Array) -> Self:

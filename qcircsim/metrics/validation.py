@@ -13,6 +13,7 @@ from qcircsim.models.alphabet import Data, Encoded, Label, encode, spell, with_i
 from qcircsim.models.model import Model, check_model
 from qcircsim.support.arguments import Array, number
 from qcircsim.support.errors import InputError
+from qcircsim.support.text import ShownAsText
 
 LEVEL = 0.01
 SHOWN_SYMBOLS = 12
@@ -48,7 +49,7 @@ class ImpossibleWord:
 
 
 @dataclass(frozen=True)
-class Validation:
+class Validation(ShownAsText):
     """The verdict of `validate`.
 
     Attributes:

@@ -13,9 +13,10 @@ from numpy.typing import ArrayLike
 from qcircsim.models.alphabet import Alphabet
 from qcircsim.models.checks import read_only
 from qcircsim.support.arguments import Array
+from qcircsim.support.text import ShownAsText
 
 
-class BaseModel(ABC):
+class BaseModel(ShownAsText, ABC):
     """An immutable generator of a stochastic process.
 
     Attributes:

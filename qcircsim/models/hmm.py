@@ -14,6 +14,9 @@ from qcircsim.models.base import BaseModel
 from qcircsim.support import limits
 from qcircsim.support.arguments import Array
 from qcircsim.support.errors import InputError
+from qcircsim.support.text import aligned, counted
+
+SHOWN_EDGES = 16
 
 
 class HMM(BaseModel):
@@ -91,6 +94,16 @@ class HMM(BaseModel):
     def is_unifilar(self) -> bool:
         """Whether a state and a symbol determine the next state, Eq. 7."""
         return bool(np.count_nonzero(self.transitions, axis=1).max() <= 1)
+
+    def __str__(self) -> str:
+        outgoing = self.transitions.transpose(2, 0, 1)
+        edges = np.argwhere(outgoing)
+        rows = [
+            (self.states[old], self.alphabet[x], self.states[new], f"{outgoing[old, x, new]:.4g}")
+            for old, x, new in edges[:SHOWN_EDGES]
+        ]
+        rest = f"\nand {counted(len(edges) - len(rows), 'more edge')}" * (len(edges) > len(rows))
+        return f"{self!r}\n{aligned([('from', 'symbol', 'to', 'probability'), *rows])}{rest}"
 
     def _checked_state(self, state: ArrayLike) -> Array:
         return checks.distribution(state, "initial", self.memory_dim)

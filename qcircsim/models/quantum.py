@@ -13,6 +13,7 @@ from qcircsim.models.alphabet import Label, checked_labels
 from qcircsim.models.base import BaseModel
 from qcircsim.support.arguments import Array
 from qcircsim.support.errors import InputError
+from qcircsim.support.text import counted
 
 KRAUS_LAYOUTS = {3: "[symbol, new, old]", 4: "[symbol, j, new, old]"}
 
@@ -70,6 +71,12 @@ class QuantumModel(BaseModel):
         factor = psd_factor(self.initial).T
         norms = np.linalg.norm(factor, axis=1)
         return norms**2 / np.sum(norms**2), factor / norms[:, None]
+
+    def __str__(self) -> str:
+        kind = "complex" if np.iscomplexobj(self.kraus) else "real"
+        start = "pure" if len(self.ensemble()[0]) == 1 else "mixed"
+        operators = counted(self.kraus_rank, f"{kind} Kraus operator")
+        return f"{self!r}\n{operators} per symbol, from a {start} state"
 
     def _checked_state(self, state: ArrayLike) -> Array:
         matrix = density_matrix(state, self.memory_dim)

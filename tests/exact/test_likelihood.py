@@ -29,7 +29,7 @@ def test_chunks_and_threads_do_not_change_the_score(make, monkeypatch):
     rows = [row[: 7 * i % 500] for i, row in enumerate(qs.sample(model, 500, shots=200, seed=0))]
     one_by_one = sum(qs.log_likelihood(model, row) for row in rows)
     monkeypatch.setattr(filters, "CHUNK_ENTRIES", 64)
-    assert qs.log_likelihood(model, rows) == pytest.approx(one_by_one)
+    assert qs.log_likelihood(model, rows) == pytest.approx(one_by_one, abs=1e-9, rel=1e-9)
 
 
 @pytest.mark.parametrize("convert", [lambda model: model, qs.quantize], ids=["HMM", "quantum"])

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import qcircsim as qs
-from qcircsim.io.sequence_files import save_sequences
+from qcircsim.io.writing import save_sequences
 
 TABLE = "day,rain,depth\n1,dry,0.5\n2,wet,3.25\n3,wet,7.0\n4,dry,1.5\n"
 RAIN = [["dry", "wet", "wet", "dry"]]

@@ -3,6 +3,7 @@
 Commands import what they need when they run, so that ``--help`` does not wait for Qiskit.
 """
 
+import io
 import sys
 
 import typer
@@ -43,6 +44,8 @@ for command in (
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="qcircsim")
     except (InputError, ConvergenceError, MemoryError) as error:

@@ -25,9 +25,10 @@ class Report:
     """A command's printed blocks, with pictures. ``context`` tells how it was called."""
 
     def __init__(
-        self, context: Context, subject: object, verdict: str, blocks: Sequence[Block]
+        self, context: Context, subject: str | Path, verdict: str, blocks: Sequence[Block]
     ) -> None:
-        self._context, self._page = context, Page(f"qcircsim {context.info_name} {subject}")
+        name = subject.name if isinstance(subject, Path) else subject
+        self._context, self._page = context, Page(f"qcircsim {context.info_name} {name}")
         self._page.paragraph(verdict)
         self.add(blocks)
 

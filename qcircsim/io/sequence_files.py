@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import unicodedata
 import zlib
 from collections.abc import Iterable
 
@@ -105,7 +106,7 @@ def _text(content: bytes) -> str:
         raise InputError(
             "The file must be text in UTF-8, but holds zero bytes. Save it as CSV UTF-8."
         )
-    return text
+    return unicodedata.normalize("NFC", text)
 
 
 def _array(array: Array, column: str | int | None) -> Array:

@@ -12,6 +12,7 @@ from qcircsim.io.text import (
     holds_strings,
     split,
     stray_row,
+    strings_of,
 )
 from qcircsim.support.errors import InputError
 
@@ -48,6 +49,8 @@ def column_cells(
     _check_rows(rows, lines, names)
 
     size = len(names) or len(rows[0])
+    if size > 1 and delimiter != " " and "#" in text:
+        _refuse_marked_rows(text, lines, header[0] if header else lines.numbers[0], delimiter, size)
     position = _position(column, names, size, "column")
     cells = [row[position] for row in rows]
     stray = None if layout else stray_row([[cell] for cell in cells], known)
@@ -58,9 +61,9 @@ def column_cells(
             "set layout."
         )
     if layout == "lines":
-        return Cells([cell.split() for cell in cells], lines.numbers)
+        return Cells([cell.split() or [""] for cell in cells], lines.numbers)
     if layout == "characters" or (layout is None and not numeric and _long_strings(cells, known)):
-        return Cells(cells, lines.numbers)
+        return strings_of(cells, lines)
     if id_column is None:
         return (
             column_with_gaps(cells, lines, text) if size == 1 else Cells([cells], [lines.numbers])
@@ -123,6 +126,18 @@ def _check_rows(rows: list[list[str]], lines: Lines, names: list[str]) -> None:
             raise InputError(
                 f"Each row must have {size} cells, but line {number}, {reprlib.repr(line)}, has "
                 f"{len(row)}. {cause}"
+            )
+
+
+def _refuse_marked_rows(text: str, lines: Lines, after: int, delimiter: str, size: int) -> None:
+    """A row whose first cell is such as #12 must not vanish as a comment."""
+    every, taken = Lines.of(text, "#"), set(lines.numbers)
+    for number, line in zip(every.numbers, every.texts, strict=True):
+        marked = number > after and number not in taken and not line.startswith("# ")
+        if marked and line.count(delimiter) == size - 1:
+            raise InputError(
+                f"Line {number}, {reprlib.repr(line)}, may be a row or a comment. Put its first "
+                "cell in quotes, or a space after the #."
             )
 
 

@@ -13,7 +13,8 @@ from qcircsim.support.errors import InputError
 LAYOUTS = ("lines", "characters", "column")
 DELIMITERS = ("\t", ";", ",", "|", " ")
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
-MISSING = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "?"}
+SHEET_ERRORS = ("#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
+MISSING = {"", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NULL", "null", "None", "?", *SHEET_ERRORS}
 LAYOUT_COMMENT = re.compile(r"^#\s*layout:\s*(lines|characters|column)\b", re.MULTILINE)
 # Titles, headers and footers are looked for this many lines from each end.
 MARGIN_LINES = 5
@@ -30,12 +31,13 @@ class Lines:
     @classmethod
     def of(cls, text: str, symbols: Collection[str] = ()) -> "Lines":
         """A line that begins with # is a comment, unless that begins one of ``symbols``."""
-        data = ("#N/A", *(symbol for symbol in symbols if symbol.startswith("#")))
+        data = (*SHEET_ERRORS, *(symbol for symbol in symbols if symbol.startswith("#")))
         lines = [line.strip(" \r\xa0") for line in re.split(r"\r*\n|\r", text)]
         numbers = [
             number
             for number, line in enumerate(lines, 1)
-            if line.strip(" \t;,") and (line[0] != "#" or line.startswith(data))
+            if line.strip(" \t;,")
+            and (line[0] != "#" or (line.startswith(data) and not LAYOUT_COMMENT.match(line)))
         ]
         return cls([lines[number - 1] for number in numbers], numbers)
 
@@ -98,7 +100,7 @@ def plain_cells(text: str, layout: str | None, known: Collection[str], *, numeri
             return strings
         layout = match.group(1) if (match := LAYOUT_COMMENT.search(text, 0, 1000)) else None
     if layout == "characters":
-        return Cells(["".join(line.split()) for line in lines.texts], lines.numbers)
+        return strings_of(lines.texts, lines)
     if layout == "column" or (
         numeric and len(lines.texts) > 1 and all(map(NUMBER.fullmatch, lines.texts))
     ):
@@ -112,7 +114,7 @@ def plain_cells(text: str, layout: str | None, known: Collection[str], *, numeri
 
     cells = [" ".join(row) for row in rows]
     if layout is None and not numeric and holds_strings(cells, known):
-        return Cells(cells, lines.numbers)
+        return strings_of(cells, lines)
     return column_with_gaps(cells, lines, text)
 
 
@@ -143,6 +145,12 @@ def holds_strings(cells: Sequence[str], known: Collection[str]) -> bool:
         f"A line such as {reprlib.repr(max(distinct, key=len))} may be one symbol or a sequence of "
         "characters. Set layout to 'column' for the first, or 'characters' for the second."
     )
+
+
+def strings_of(cells: Sequence[str], lines: Lines) -> Cells:
+    """Each cell is a sequence of characters, unless all of it stands for a missing value."""
+    rows = [[cell] if cell in MISSING else "".join(cell.split()) for cell in cells]
+    return Cells(rows, lines.numbers)
 
 
 def column_with_gaps(cells: list[str], lines: Lines, text: str) -> Cells:

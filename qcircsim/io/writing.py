@@ -113,4 +113,4 @@ def _cell(label: Label) -> str:
             f"A label in text must be printable and unpadded, but one is {label!r}. Use .npy."
         )
     text = f"'{label}" if GUARDED.match(f"'{label}") else label
-    return '"' + text.replace('"', '""') + '"' if set(text) & set(' ,;|"') else text
+    return '"' + text.replace('"', '""') + '"' if set(text) & set(' ,;|"#') else text

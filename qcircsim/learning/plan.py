@@ -95,7 +95,7 @@ class Plan:
         return _result(search, fit, size, by_size, "max_iterations" if limited else reason)
 
     def _cheapest_good(self, search: Search, learners: list[Learner[Corpus]], size: int) -> Trial:
-        """Try the learners in turn, for as long as each is clearly better than the last."""
+        """Try the learners in turn, for as long as each is ever more clearly the better."""
         corpora, tune = (
             [fold.training for fold in search.dataset.folds],
             self.regularization is None,
@@ -117,9 +117,9 @@ class Plan:
                 ]
 
         best = search.best_of(runners(learners[0], None), patience=self.patience, tune=tune)
-        for learner in learners[1:]:
+        for errors, learner in enumerate(learners[1:], 1):
             rival = search.best_of(runners(learner, best), patience=0, tune=tune)
-            if not best.is_worse_than(rival, bits=WORTH_GATES):
+            if not best.is_worse_than(rival, errors=errors, bits=WORTH_GATES):
                 break
             best = rival
         return best

@@ -41,12 +41,12 @@ class Trial:
     def surprise(self) -> float:
         return -float(self.scores.sum())
 
-    def is_worse_than(self, rival: "Trial", *, bits: float = 1e-6) -> bool:
-        """By more than a standard error, and by more than ``bits`` per symbol."""
+    def is_worse_than(self, rival: "Trial", *, errors: int = 1, bits: float = 1e-6) -> bool:
+        """By more than that many standard errors, and by more than ``bits`` per symbol."""
         if np.isinf(self.surprise() + rival.surprise()):
             return self.surprise() > rival.surprise()
         gap = mean_bits(self.scores - rival.scores)
-        return gap > max(gap.standard_error, bits)
+        return gap > max(errors * gap.standard_error, bits)
 
 
 @dataclass

@@ -45,8 +45,9 @@ def _state_diagram(hmm: HMM, ax: Axes, *, labelled: bool) -> None:
         drawn[new, old] += 1
         start, end = places[old], places[new]
         if new == old:
-            bend = -1.6 - 1.6 * rank
-            start, end = (start * (1 + radius * np.exp(turn)) for turn in (0.8j, -0.8j))
+            # Several loops fan out to either side.
+            bend, outward = -2.6, radius * np.exp(1.1j * (-1) ** rank * ((rank + 1) // 2))
+            start, end = (start * (1 + outward * np.exp(turn)) for turn in (0.45j, -0.45j))
         else:
             bend = -BEND * (1 + 1.3 * rank)
             step = radius * np.sign(end - start)
@@ -69,7 +70,7 @@ def _state_diagram(hmm: HMM, ax: Axes, *, labelled: bool) -> None:
             )
         )
         if labelled:
-            middle = (start + end) / 2 - 0.5j * bend * (end - start)
+            middle = (start + end) / 2 - (0.8j if new == old else 0.5j) * bend * (end - start)
             box = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
             ax.text(
                 *_xy(middle),
@@ -87,7 +88,7 @@ def _state_diagram(hmm: HMM, ax: Axes, *, labelled: bool) -> None:
     )
     for text in legend.get_texts():
         text.set_parse_math(False)
-    reach = 1.2 + 3 * radius
+    reach = 1.05 + 3.5 * radius
     ax.set(
         xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal", title="States and transitions"
     )

@@ -55,3 +55,20 @@ def test_labels_and_dtypes():
 def test_bad_arguments(arguments):
     with pytest.raises(qs.InputError, match=next(iter(arguments))):
         qs.sample(processes.even(), **{"steps": 5} | arguments)
+
+
+@pytest.mark.parametrize(("size", "symbols"), [(40, 2), (36, 5), (10, 7)])
+def test_wide_states_and_many_operators(size, symbols):
+    hmm = processes.random_unifilar(size, symbols, seed=size)
+    exact = qs.quantize(hmm, phases=np.random.default_rng(0).normal(size=(symbols, size)))
+    model = qs.QuantumModel(exact.kraus * np.array([0.6, 0.8j])[:, None, None], exact.initial)
+    shots = qs.sample(model, 12, shots=1500, seed=1)
+    assert qs.validate(hmm, shots).p_value > 1e-3
+    assert not qs.validate(hmm, shots[:, ::-1]).passed
+    pieces = qs.stream(model, 12, shots=2, seed=1, chunk_size=5)
+    np.testing.assert_array_equal(np.concatenate(list(pieces), axis=None), shots[:2].ravel())
+
+
+def test_a_long_shot_never_gives_a_forbidden_word():
+    (shot,) = qs.sample(qs.quantize(processes.renewal(5)), 10**6, seed=0)
+    assert set(np.diff(np.flatnonzero(shot)).tolist()) == {1, 2, 3, 4, 5}

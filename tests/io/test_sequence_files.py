@@ -131,3 +131,23 @@ def test_a_label_never_becomes_a_formula(tmp_path):
 def test_any_text_is_read_or_refused(tmp_path_factory, text, options):
     with contextlib.suppress(qs.InputError):
         assert any(read(tmp_path_factory.mktemp("fuzz"), text, **options))
+
+
+def test_a_row_that_begins_with_a_hash_never_vanishes(tmp_path):
+    path = tmp_path / "table.csv"
+    path.write_text("ratio,state\n1,a\n#DIV/0!,b\n# a note, in passing\n3,a\n")
+    assert qs.read_sequences(path, column="state") == [["a", "b", "a"]]
+    with pytest.raises(qs.InputError, match="missing on line 3"):
+        qs.read_sequences(path, column="ratio")
+    path.write_text("id,state\n1,a\n#2,b\n3,a\n")
+    with pytest.raises(qs.InputError, match="Line 3.*a row or a comment"):
+        qs.read_sequences(path, column="state")
+
+
+@pytest.mark.parametrize("gap", ["", "NA"])
+def test_a_missing_string_is_not_a_sequence(tmp_path, gap):
+    path = tmp_path / "genes.tsv"
+    path.write_text(f"id\tbases\n1\tGATTACAGATTACA\n2\t{gap}\n3\tCATCATCATGATTA\n")
+    with pytest.raises(qs.InputError, match="missing on line 3"):
+        qs.read_sequences(path, column="bases")
+    assert len(qs.read_sequences(path, column="bases", missing="split")) == 2

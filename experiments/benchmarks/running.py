@@ -1,6 +1,7 @@
 """Ideal `run` against the loops that people write by hand, from the model to decoded shots."""
 
 from functools import partial
+from itertools import product
 
 import numpy as np
 from qiskit import QuantumCircuit, transpile
@@ -35,6 +36,20 @@ def by_hand(model: qs.QuantumModel, steps: int, shots: int, *, synthesize: bool)
 def from_nothing(model: qs.QuantumModel, steps: int, shots: int, form: str) -> None:
     routes.forget()
     qs.run(model, steps, shots=shots, form=form)
+
+
+def unrolled(quick: bool) -> None:
+    header = ["D", "Shots", "Unrolled form", "`UnitaryGate` loop", "Ratio"]
+    table = Table("Ideal Aer over 10 steps, in seconds, once the step is compiled", header)
+    for size, shots in [(2, 20)] if quick else product((2, 4, 8), (1000, 10_000, 100_000)):
+        model = qs.processes.random_quantum(size, seed=1618 + size)
+        qs.compile_step(model, form="unrolled")
+        ours, loop = side_by_side(
+            partial(qs.run, model, 10, shots=shots, form="unrolled"),
+            partial(by_hand, model, 10, shots, synthesize=False),
+            rounds=3,
+        )
+        table.add(size, f"{shots:,}", ours, loop, loop / ours)
 
 
 def main(*, quick: bool) -> None:
@@ -76,3 +91,4 @@ def main(*, quick: bool) -> None:
             table.add(
                 name, size, compiled, isometry, isometry / compiled, unitary, loop, loop / unitary
             )
+    unrolled(quick)

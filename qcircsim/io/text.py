@@ -53,7 +53,7 @@ class Cells:
     def line_of(self, cell: str) -> int:
         """Where ``cell`` first stands."""
         row, line = next(
-            pair for pair in zip(self.rows, self.lines, strict=True) if cell in pair[0]
+            pair for pair in zip(self.rows, self.lines, strict=True) if cell in iter(pair[0])
         )
         return line if isinstance(line, int) else line[row.index(cell)]
 

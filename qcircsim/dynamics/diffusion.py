@@ -1,5 +1,6 @@
 """Diffusive trajectories: the stochastic Schrodinger and master equations."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -22,6 +23,8 @@ from qcircsim.dynamics.superoperators import Operators
 from qcircsim.support import limits
 from qcircsim.support.arguments import Array, Seed, generator
 from qcircsim.support.threads import serial_blas
+
+MIN_EFFECTIVE_COUNT = 30
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -97,7 +100,17 @@ def diffusive_trajectories(
         weights[:] = traces.real
 
     with serial_blas():
-        return DiffusiveTrajectories(**averager.fields(blocks()), records=records, weights=weights)
+        result = DiffusiveTrajectories(
+            **averager.fields(blocks()), records=records, weights=weights
+        )
+    if result.effective_count < min(averager.count / 10, MIN_EFFECTIVE_COUNT):
+        warnings.warn(
+            f"The weights of the linear equation have collapsed onto {result.effective_count:.0f} "
+            "trajectories, so its late averages and their errors are unreliable. Use linear=False.",
+            RuntimeWarning,
+            stacklevel=2,
+        )
+    return result
 
 
 def measurement_steps(

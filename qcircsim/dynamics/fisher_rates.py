@@ -1,6 +1,7 @@
 """The rate at which a parametrised process reveals its parameters."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -44,10 +45,14 @@ def fisher_rate(family: Callable[[Any], System], parameters: ArrayLike) -> Any:
     point = checks.numeric_array(parameters, "parameters", real=True)
     if point.ndim > 1 or point.size == 0:
         raise InputError(f"parameters must be a number or a vector, but has shape {point.shape}.")
-    system = family(point if point.ndim else float(point))
+    system = family(point[()])
 
     def derivatives(tensor_of: Callable[[Any], Array]) -> Array:
-        return _derivatives(lambda theta: tensor_of(family(theta)), point)
+        def along(axis: Array, shift: float) -> Array:
+            return tensor_of(family(point + shift * axis))
+
+        axes = np.eye(point.size).reshape(-1, *point.shape)
+        return np.array([_derivative(partial(along, axis), np.vdot(axis, point)) for axis in axes])
 
     if isinstance(system, HMM):
         matrix = _classical_rate(system, derivatives(lambda hmm: hmm.transitions))
@@ -63,24 +68,21 @@ def fisher_rate(family: Callable[[Any], System], parameters: ArrayLike) -> Any:
     return matrix if point.ndim else float(matrix[0, 0])
 
 
-def _derivatives(tensor_at: Callable[[Any], Array], point: Array) -> Array:
-    """Central differences, by each parameter in turn."""
-    center, slopes = tensor_at(point if point.ndim else float(point)), []
-    for direction, value in zip(np.eye(point.size), point.ravel(), strict=True):
-        # The step shrinks with the parameter, which may be a rate in any unit.
-        step = RELATIVE_STEP * (abs(value) or 1)
-        above, below = (
-            tensor_at((point + s * direction).reshape(point.shape)[()]) for s in (step, -step)
-        )
-        if above.shape != center.shape or below.shape != center.shape:
+def _derivative(tensor_at: Callable[[float], Array], value: float) -> Array:
+    """A central difference. Its step is relative, since a parameter may be a rate in any unit."""
+    center, step = tensor_at(0.0), RELATIVE_STEP * (abs(value) or 1)
+    scale = np.abs(center).max()
+    while True:
+        above, below = tensor_at(step), tensor_at(-step)
+        if not above.shape == below.shape == center.shape:
             raise InputError("family must keep its memory and alphabet, but changes them here.")
-        if (
-            np.abs(above + below - 2 * center).max()
-            > 0.01 * np.abs(above - below).max() + 1e-7 * np.abs(center).max()
-        ):
-            raise InputError("family must be smooth, but its operators have a kink or a jump here.")
-        slopes.append((above - below) / (2 * step))
-    return np.array(slopes)
+        change = np.abs(above - below)
+        if step >= RELATIVE_STEP or (change > 1e-7 * np.abs(center) + 1e-13 * scale).any():
+            break
+        step = min(100 * step, RELATIVE_STEP)  # The step was lost in round-off.
+    if np.abs(above + below - 2 * center).max() > 0.01 * change.max() + 1e-7 * scale:
+        raise InputError("family must be smooth, but its operators have a kink or a jump here.")
+    return (above - below) / (2 * step)
 
 
 def _classical_rate(hmm: HMM, slopes: Array) -> Array:

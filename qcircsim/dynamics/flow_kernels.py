@@ -16,9 +16,10 @@ class Blocks(NamedTuple):
     indptr: Array
     indices: Array
     values: Array
-    degree: int
+    coefficients: Array
     center: float
     radius: float
+    norm: float
 
 
 class Flow(NamedTuple):
@@ -43,11 +44,11 @@ class Flow(NamedTuple):
 def follow(flow: Flow, start: Array, times: Array) -> Array:
     """The solution at each time, from ``start`` at the first."""
     path = np.empty((len(times), len(start)))
-    state, (terms, powers) = start.copy(), workspace(flow, start)
+    state, (terms, scratch) = start.copy(), workspace(flow, start)
     for index in range(len(times)):
         time, end = times[max(index - 1, 0)], times[index]
-        time += leap(flow.rungs, flow.lengths, state, end - time + flow.slack, 0.0, powers)
-        crawl(flow, state, time, end, 0.0, terms, powers)
+        time += leap(flow.rungs, flow.lengths, state, end - time + flow.slack, 0.0, scratch)
+        crawl(flow, state, time, end, 0.0, terms, scratch)
         for level in range(len(state)):
             path[index, level] = state[level]
     return path
@@ -56,7 +57,7 @@ def follow(flow: Flow, start: Array, times: Array) -> Array:
 @kernel
 def workspace(flow: Flow, state: Array) -> tuple[Array, Array]:
     terms = np.empty((MAX_TERMS, len(state)))
-    return terms, np.empty((flow.generator.degree + 1) * len(state))
+    return terms, np.empty(len(flow.generator.coefficients) * len(state))
 
 
 @kernel
@@ -87,7 +88,7 @@ def leap(
 
 @kernel
 def crawl(
-    flow: Flow, state: Array, time: float, end: float, floor: float, terms: Array, powers: Array
+    flow: Flow, state: Array, time: float, end: float, floor: float, terms: Array, scratch: Array
 ) -> float:
     """Sum Taylor series up to ``end``, and return ``inf``.
 
@@ -96,9 +97,13 @@ def crawl(
     while end - time > flow.slack:
         step = min(time + flow.max_step, end) - time
         weight = squared_norm(state)
-        count = _expand(
-            flow.generator, state, time, step, flow.precision**2 * weight, terms, powers
-        )
+        tiny = flow.precision * np.sqrt(weight)
+        for level in range(len(state)):
+            terms[0, level] = state[level]
+        if len(flow.generator.coefficients) == 1:
+            count = _expand(flow.generator, step, tiny, terms)
+        else:
+            count = _expand_varying(flow.generator, time, step, tiny, terms, scratch)
         remaining = _evaluate(terms, count, 1.0, state)
         if remaining < floor:
             fraction = _crossing(terms, count, weight, remaining, floor, flow.precision, state)
@@ -130,33 +135,55 @@ def multiply(matrix: Blocks, vector: Array, factor: float, out: Array) -> float:
 
 
 @kernel
-def _expand(
-    matrix: Blocks, state: Array, time: float, step: float, tiny: float, terms: Array, powers: Array
-) -> int:
-    """Write the series of y(time + u step) in u, down to squared norms of ``tiny``.
+def _local_coefficients(matrix: Blocks, time: float, step: float) -> Array:
+    """Those of each c_r(time + u step), in powers of u, by Horner's rule."""
+    local = matrix.coefficients.copy()
+    origin, degree = (time - matrix.center) / matrix.radius, local.shape[1] - 1
+    for block in range(len(local)):
+        scale = 1.0
+        for power in range(degree + 1):
+            for higher in range(degree - 1, power - 1, -1):
+                local[block, higher] += origin * local[block, higher + 1]
+            local[block, power] *= scale
+            scale *= step / matrix.radius
+    return local
 
-    ``powers`` holds the current term of each series s^j y, which block j of the matrix acts on.
-    """
-    size, degree = len(state), matrix.degree
-    origin, slope = (time - matrix.center) / matrix.radius, step / matrix.radius
-    for level in range(size):
-        terms[0, level] = state[level]
-    powers.fill(0)
-    quiet = 0
+
+@kernel
+def _expand(matrix: Blocks, step: float, tiny: float, terms: Array) -> int:
+    """Continue the series of y(t + u step) in u, down to terms of norm ``tiny``. Count them."""
     for order in range(1, MAX_TERMS):
-        if degree:
-            for level in range(size):
-                current = terms[order - 1, level]
-                for place in range(level, len(powers), size):
-                    current, powers[place] = origin * current + slope * powers[place], current
-        weight = multiply(
-            matrix, powers if degree else terms[order - 1], step / order, terms[order]
-        )
-        # A term draws on degree + 1 earlier ones, so the series ends when that many are small.
-        quiet = quiet + 1 if weight <= tiny else 0
-        if quiet > degree:
-            return order + 1
-    return MAX_TERMS
+        if multiply(matrix, terms[order - 1], step / order, terms[order]) <= tiny**2:
+            break
+    return order + 1
+
+
+@kernel
+def _expand_varying(
+    matrix: Blocks, time: float, step: float, tiny: float, terms: Array, sources: Array
+) -> int:
+    """Like `_expand`, where each term draws on as many earlier ones as c has coefficients."""
+    local, size = _local_coefficients(matrix, time, step), terms.shape[1]
+    blocks, length = local.shape
+    # What the terms so far add to each later one, at most, through the time dependence.
+    pending, norm = np.zeros(MAX_TERMS + length), np.sqrt(squared_norm(terms[0]))
+    for order in range(1, MAX_TERMS):
+        sources.fill(0)
+        for block in range(blocks):
+            source = sources[block * size : (block + 1) * size]
+            for power in range(length if block else 1):
+                weight = local[block, power]
+                pending[order + power] += abs(weight) * norm * matrix.norm * step / (order + power)
+                if power < order:
+                    for level in range(size):
+                        source[level] += weight * terms[order - 1 - power, level]
+        norm = np.sqrt(multiply(matrix, sources, step / order, terms[order]))
+        remainder = norm
+        for later in range(order + 1, order + length):
+            remainder += pending[later]
+        if remainder <= tiny:
+            break
+    return order + 1
 
 
 @kernel

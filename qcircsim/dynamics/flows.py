@@ -12,7 +12,7 @@ import scipy.integrate
 import scipy.linalg
 
 from qcircsim.dynamics.flow_kernels import Blocks, Flow, follow
-from qcircsim.dynamics.pieces import MatrixPolynomial
+from qcircsim.dynamics.polynomials import MatrixPolynomial
 from qcircsim.support import limits
 from qcircsim.support.arguments import Array
 from qcircsim.support.errors import ConvergenceError
@@ -97,7 +97,7 @@ def plan_flow(generator: MatrixPolynomial, times: Array, tolerance: float, runs:
         rungs = _ladder(generator.blocks.toarray(), lengths)
         steps = float(len(times))
     else:
-        max_step = min(max_step, generator.radius) if generator.degree else max_step
+        max_step = max_step if generator.is_constant else min(max_step, generator.radius / 2)
         steps = span / max_step + len(times)
         limits.TIME_STEPS.check("The evolution", steps)
     precision = max(tolerance / steps, 1e-17)
@@ -108,9 +108,8 @@ def plain_blocks(matrix: MatrixPolynomial) -> Blocks:
     """Unsigned indices spare numba its checks for negative ones."""
     blocks = matrix.blocks
     indptr, indices = blocks.indptr.astype(np.uint32), blocks.indices.astype(np.uint32)
-    return Blocks(
-        indptr, indices, blocks.data, matrix.degree, float(matrix.center), float(matrix.radius)
-    )
+    course = np.ascontiguousarray(matrix.coefficients), matrix.center, matrix.radius
+    return Blocks(indptr, indices, blocks.data, *course, matrix.norm)
 
 
 def _ladder(matrix: Array, lengths: Array) -> Array:
@@ -128,7 +127,7 @@ def _rung_count(generator: MatrixPolynomial, times: Array) -> int:
 
 def _ladder_cost(generator: MatrixPolynomial, times: Array, runs: int) -> float:
     size, rungs = generator.size, _rung_count(generator, times)
-    if generator.degree or rungs * size**2 > MAX_LADDER_ENTRIES:
+    if not generator.is_constant or rungs * size**2 > MAX_LADDER_ENTRIES:
         return np.inf
     return 3e4 + (8 + rungs) * size**3 / 20 + runs * (len(times) + rungs) * size**2 / 2
 

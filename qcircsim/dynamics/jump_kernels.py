@@ -34,7 +34,7 @@ def unravel(
     after the first. It gives up once the record has more than ``room`` numbers.
     """
     size, rungs, lengths, slack = states.shape[1], flow.rungs, flow.lengths, flow.slack
-    terms, powers = workspace(flow, states[0])
+    terms, scratch = workspace(flow, states[0])
     images = np.empty(len(jumps.indptr) - 1)
     events = [0.0 for _ in range(0)]
     for row in range(len(states)):
@@ -42,13 +42,17 @@ def unravel(
         for index in range(len(times) - 1):
             time, end = times[index], times[index + 1]
             while True:
-                time += leap(rungs, lengths, state, end - time + slack, floor, powers)
+                time += leap(rungs, lengths, state, end - time + slack, floor, scratch)
                 if end - time <= slack:
                     break
-                time = crawl(flow, state, time, end, floor, terms, powers)
-                if time == np.inf:
+                # If the leaps fell short, the jump is within the shortest rung. The series may be
+                # too coarse to see so small a decay, and then it is put at that rung's end.
+                stop = min(end, time + lengths[-1]) if len(lengths) else end
+                time = crawl(flow, state, time, stop, floor, terms, scratch)
+                if time == np.inf and stop == end:
                     break
-                channel = _jump(jumps, state, time, rng.random(), powers, images)
+                time = min(time, stop)
+                channel = _jump(jumps, state, time, rng.random(), scratch, images)
                 floor = rng.random()
                 if channel >= 0:
                     events.append(first + row)
@@ -65,18 +69,20 @@ def unravel(
 
 @kernel
 def _jump(
-    jumps: Blocks, state: Array, time: float, draw: float, powers: Array, images: Array
+    jumps: Blocks, state: Array, time: float, draw: float, scratch: Array, images: Array
 ) -> int:
     """Apply a jump operator, chosen by its rate, and renormalize. Return its index.
 
     It is -1 if none can act, so that only round-off has lowered the norm.
     """
-    size, power = len(state), 1.0
-    for block in range(jumps.degree + 1):
+    size, place = len(state), (time - jumps.center) / jumps.radius
+    for block in range(len(jumps.coefficients)):
+        weight = 0.0
+        for power in range(jumps.coefficients.shape[1] - 1, -1, -1):
+            weight = weight * place + jumps.coefficients[block, power]
         for level in range(size):
-            powers[block * size + level] = power * state[level]
-        power *= (time - jumps.center) / jumps.radius
-    remaining = draw * multiply(jumps, powers, 1.0, images)
+            scratch[block * size + level] = weight * state[level]
+    remaining = draw * multiply(jumps, scratch, 1.0, images)
     channel, chosen = -1, state
     for candidate in range(len(images) // size):
         image = images[candidate * size : (candidate + 1) * size]

@@ -9,13 +9,13 @@ from qcircsim.dynamics.click_models import click_model
 from qcircsim.dynamics.operators import (
     Matrix,
     OperatorLike,
-    as_function_of_time,
     as_matrix,
     check_hermitian,
     checked_state,
     operator_list,
 )
 from qcircsim.dynamics.superoperators import Operators
+from qcircsim.dynamics.time_dependence import Function, as_function_of_time, is_steady, is_term
 from qcircsim.models import checks
 from qcircsim.models.alphabet import Label
 from qcircsim.models.quantum import QuantumModel
@@ -36,32 +36,35 @@ class Lindbladian:
     Attributes:
         dim: The number of levels, D.
         channels: The number of jump operators.
+        functions: The operators that depend on time, by name.
         is_constant: Whether no operator depends on time.
     """
 
     def __init__(self, hamiltonian: OperatorLike, jumps: Iterable[OperatorLike] = ()) -> None:
-        given = {f"jumps[{k}]": jump for k, jump in enumerate(operator_list(jumps, "jumps"))}
+        listed = [jumps] if is_term(jumps) else operator_list(jumps, "jumps")
+        given = {f"jumps[{index}]": jump for index, jump in enumerate(listed)}
         if hamiltonian is not None or not given:
             given = {"hamiltonian": hamiltonian} | given
-        functions = {name: as_function_of_time(value, name) for name, value in given.items()}
-        self._functions = {name: function for name, function in functions.items() if function}
+        self.functions: dict[str, Function] = {}
         self._fixed: dict[str, Matrix] = {}
         size = None
         for name, value in given.items():
-            function = functions[name]
-            self._fixed[name] = _checked(function(0.0) if function else value, name, size)
+            function = as_function_of_time(value, name)
+            self._fixed[name] = _checked(value if function is None else function(0.0), name, size)
             size = self._fixed[name].shape[0]
+            if function is not None and not is_steady(function):
+                self.functions[name] = function
         if hamiltonian is None:
             self._fixed = {"hamiltonian": 0 * self._fixed["jumps[0]"]} | self._fixed
         self.dim: int = self._fixed["hamiltonian"].shape[0]
         self.channels = len(self._fixed) - 1
-        self.is_constant = not self._functions
+        self.is_constant = not self.functions
 
     def at(self, time: float) -> Operators:
         """The operators at one time: ``.hamiltonian`` and ``.jumps``."""
         current = {
             name: _checked(function(time), f"{name}(t={time:g})", self.dim)
-            for name, function in self._functions.items()
+            for name, function in self.functions.items()
         }
         hamiltonian, *jumps = (self._fixed | current).values()
         return Operators(hamiltonian, tuple(jumps))
@@ -69,7 +72,7 @@ class Lindbladian:
     def constant_operators(self, purpose: str) -> Operators:
         if not self.is_constant:
             raise InputError(
-                f"{purpose} needs constant operators, but {next(iter(self._functions))} depends "
+                f"{purpose} needs constant operators, but {next(iter(self.functions))} depends "
                 "on time. A rotating frame may remove that."
             )
         return self.at(0.0)

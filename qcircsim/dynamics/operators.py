@@ -1,6 +1,5 @@
 """Operators, states and times as users give them, checked and made plain."""
 
-from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -43,28 +42,18 @@ def as_matrix(value: OperatorLike, name: str, size: int | None = None) -> Matrix
     return matrix
 
 
-def as_function_of_time(value: OperatorLike, name: str) -> Callable[[float], OperatorLike] | None:
-    """``t -> operator`` for a function, a ``QobjEvo`` or ``[A, [B, f], ...]``, or else None."""
-    if _is_function(value):
-        return value
-    if not isinstance(value, list | tuple):
-        return None
-    terms = [value] if _is_modulated(value) else value
-    if not any(map(_is_modulated, terms)):
-        return None
-    pairs = [term if _is_modulated(term) else (term, lambda _: 1) for term in terms]
-    size = as_matrix(pairs[0][0], name).shape[0]
-    parts = [(as_matrix(matrix, name, size), function) for matrix, function in pairs]
-    return lambda time: sum(complex(function(time)) * matrix for matrix, function in parts)
+def is_qobj(value: object) -> bool:
+    """QuTiP's objects are recognised by their methods, so that it need not be installed."""
+    return hasattr(value, "data_as")
 
 
 def operator_list(value: Any, name: str) -> list[OperatorLike]:
     """The operators in a list. A lone matrix is a list of one."""
     if value is None:
         return []
-    if callable(value) or getattr(value, "ndim", None) == 2 or _is_modulated(value):
+    if callable(value) or getattr(value, "ndim", None) == 2:
         return [value]
-    if not isinstance(value, list | tuple | np.ndarray) or getattr(value, "ndim", 1) == 0:
+    if not np.iterable(value) or isinstance(value, str | dict):
         raise InputError(f"{name} must be a list of operators, but is {value!r}.")
     return list(value)
 
@@ -147,25 +136,10 @@ def checked_tolerance(value: object) -> float:
 
 
 def _without_qutip(value: OperatorLike, name: str) -> OperatorLike:
-    """QuTiP objects are recognised by their methods, so that QuTiP need not be installed."""
-    if not hasattr(value, "data_as"):
+    if not is_qobj(value):
         return value
     if value.issuper:
         raise InputError(f"{name} must be an operator or a state, but is a superoperator.")
     if value.shape[0] <= DENSE_LEVELS:
         return value.full()
     return value.to("csr").data_as("csr_matrix")
-
-
-def _is_function(value: object) -> bool:
-    return callable(value) and not hasattr(value, "data_as")
-
-
-def _is_modulated(term: object) -> bool:
-    """Whether this is a pair ``[operator, coefficient]``, and not a list of two operators."""
-    if not isinstance(term, list | tuple) or len(term) != 2 or _is_function(term[0]):
-        return False
-    if not _is_function(term[1]):
-        return False
-    coefficient = term[1](0.0)
-    return not hasattr(coefficient, "data_as") and np.ndim(coefficient) == 0

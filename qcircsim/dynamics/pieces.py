@@ -6,127 +6,73 @@ edge of a piece, and they cannot step over a pulse.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
+import scipy.linalg
 import scipy.sparse
 from numpy.polynomial import chebyshev, polynomial
 
 from qcircsim.dynamics.lindbladian import Lindbladian
-from qcircsim.dynamics.operators import DENSE_LEVELS, Matrix, norm_bound
+from qcircsim.dynamics.operators import Matrix, as_matrix
+from qcircsim.dynamics.polynomials import MatrixPolynomial
 from qcircsim.dynamics.superoperators import Operators
+from qcircsim.dynamics.time_dependence import Function, Modulated
+from qcircsim.linalg.matrices import gaussian
 from qcircsim.support import limits
 from qcircsim.support.arguments import Array
 
-DEGREE = 9
+DEGREE = 13
 NODES = chebyshev.chebpts1(DEGREE + 1)
-VALUES_TO_COEFFICIENTS = np.linalg.inv(polynomial.polyvander(NODES, DEGREE))
+VANDERMONDE = scipy.linalg.lu_factor(polynomial.polyvander(NODES, DEGREE))
 # Besides the output times, the operators are looked at this many times in search of pulses.
 PROBES = 1024
 ROUND_OFF = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
-class MatrixPolynomial:
-    """A(t) = sum_j A_j s^j, where s = (t - center) / radius. It is stored as [A_0 A_1 ...]."""
-
-    blocks: Matrix
-    size: int
-    center: float = 0.0
-    radius: float = 1.0
-
-    @property
-    def degree(self) -> int:
-        return self.blocks.shape[1] // self.size - 1
-
-    @cached_property
-    def norm(self) -> float:
-        """A bound on the eigenvalues while |s| <= 1."""
-        return norm_bound(self.blocks)
-
-    def at(self, time: float) -> Matrix:
-        """A(time), which is dense unless that would be wasteful."""
-        if self._dense_blocks is not None:
-            return self._powers(time) @ self._dense_blocks
-        if not self.degree:
-            return self.blocks
-        identity = scipy.sparse.eye_array(self.size)
-        return self.blocks @ scipy.sparse.kron(self._powers(time)[:, None], identity, format="csr")
-
-    def apply(self, time: float, vector: Array) -> Array:
-        """A(time) times a vector."""
-        return self.blocks @ np.outer(self._powers(time), vector).ravel()
-
-    def on_pairs(self) -> "MatrixPolynomial":
-        """The real matrix that acts alike on a complex vector's ``view(float)``."""
-        real, imag = self.blocks.data.real, self.blocks.data.imag
-        cells = np.stack([real, -imag, imag, real], axis=1).reshape(-1, 2, 2)
-        shape = 2 * self.blocks.shape[0], 2 * self.blocks.shape[1]
-        blocks = scipy.sparse.bsr_array(
-            (cells, self.blocks.indices, self.blocks.indptr), shape
-        ).tocsr()
-        blocks.eliminate_zeros()
-        return MatrixPolynomial(blocks, 2 * self.size, self.center, self.radius)
-
-    def _powers(self, time: float) -> Array:
-        return ((time - self.center) / self.radius) ** np.arange(self.degree + 1)
-
-    @cached_property
-    def _dense_blocks(self) -> Array | None:
-        if self.size > DENSE_LEVELS and 4 * self.blocks.nnz < self.size**2:
-            return None
-        return self.blocks.toarray().reshape(-1, self.degree + 1, self.size)
-
-
-@dataclass(frozen=True, eq=False)
 class Piece:
-    """A span of time, with the operators at its Chebyshev nodes, or just once if constant.
+    """A span of time on which the master equation is a blend of a few samples of itself.
 
     Attributes:
         grid: The start, the output times in between, and the end.
         is_output: Which times of the grid are to be reported. The start never is.
         tolerance: This piece's share of the error.
+        samples: The operators at a few times, or at just one if they are constant here.
+        weights: For each later sample, the polynomial that multiplies its change from the first.
     """
 
     grid: Array
     is_output: Array
-    samples: list[Operators]
     tolerance: float
+    samples: list[Operators]
+    weights: Array
 
     @property
     def length(self) -> float:
         return float(self.grid[-1] - self.grid[0])
 
     def fit(self, matrix_of: Callable[[Operators], Matrix]) -> MatrixPolynomial:
-        """The polynomial through a matrix that is made from the operators."""
-        return self._through([matrix_of(sample) for sample in self.samples])
+        """The course of a matrix that is linear in the operators, or in their master equation."""
+        return self._blend([matrix_of(sample) for sample in self.samples])
 
     def fit_jumps(self) -> list[MatrixPolynomial]:
-        channels = zip(*(sample.jumps for sample in self.samples), strict=True)
-        return [self._through(matrices) for matrices in channels]
+        return list(map(self._blend, zip(*(sample.jumps for sample in self.samples), strict=True)))
 
-    def _through(self, matrices: Sequence[Matrix]) -> MatrixPolynomial:
-        values = [
+    def _blend(self, matrices: Sequence[Matrix]) -> MatrixPolynomial:
+        first, *others = (
             each.tocsr() if scipy.sparse.issparse(each) else scipy.sparse.csr_array(each)
             for each in matrices
-        ]
-        first, (rows, size) = values[0], values[0].shape
-        if len(values) == 1:
-            return MatrixPolynomial(first, size)
-        # Fitting the changes leaves the constant entries out of the higher powers altogether.
-        changes = [(value - first).tocoo() for value in values]
-        places = [change.row.astype(np.int64) * size + change.col for change in changes]
-        varying = np.unique(np.concatenate(places))
-        table = np.zeros((len(values), len(varying)), np.result_type(*(v.dtype for v in values)))
-        for node, (change, place) in enumerate(zip(changes, places, strict=True)):
-            table[node, np.searchsorted(varying, place)] = change.data
-        row, column = np.divmod(varying, size)
-        columns = np.add.outer(size * np.arange(DEGREE + 1), column).ravel()
-        entries = (VALUES_TO_COEFFICIENTS @ table).ravel(), (np.tile(row, DEGREE + 1), columns)
-        shape = rows, size * (DEGREE + 1)
-        blocks = scipy.sparse.csr_array(entries, shape)
-        blocks += scipy.sparse.csr_array((first.data, first.indices, first.indptr), shape)
-        return MatrixPolynomial(blocks, size, self.grid[0] + self.length / 2, self.length / 2)
+        )
+        if not others:
+            return MatrixPolynomial(first)
+        bounds = np.abs(self.weights).sum(axis=1)
+        changes = [(other - first) * bound for other, bound in zip(others, bounds, strict=True)]
+        return MatrixPolynomial(
+            scipy.sparse.hstack([first, *changes], format="csr"),
+            np.vstack([np.eye(1, DEGREE + 1), self.weights / bounds[:, None]]),
+            center=float(self.grid[0] + self.grid[-1]) / 2,
+            radius=self.length / 2,
+        )
 
 
 def smooth_pieces(system: Lindbladian, times: Array, tolerance: float) -> Iterator[Piece]:
@@ -134,47 +80,94 @@ def smooth_pieces(system: Lindbladian, times: Array, tolerance: float) -> Iterat
     if len(times) == 1:
         return
     if system.is_constant:
-        yield Piece(times, np.arange(len(times)) > 0, [system.at(0.0)], tolerance)
+        yield Piece(times, np.arange(len(times)) > 0, tolerance, [system.at(0.0)], np.empty(0))
         return
+    span, spans = times[-1] - times[0], _smooth_spans(system, times, tolerance)
+    for count, (start, end, sketches, allowed) in enumerate(spans, 1):
+        limits.TIME_PIECES.check("The time dependence", count)
+        inside = times[np.searchsorted(times, start, "right") : np.searchsorted(times, end)]
+        grid = np.concatenate([[start], inside, [end]])
+        is_output = np.array([False, *[True] * len(inside), end in times])
+        chosen, weights = _spanning_nodes(sketches, allowed)
+        samples = [system.at(time) for time in _nodes(start, end)[chosen].tolist()]
+        yield Piece(grid, is_output, tolerance * max((end - start) / span, 1e-4), samples, weights)
+
+
+def _smooth_spans(
+    system: Lindbladian, times: Array, tolerance: float
+) -> Iterator[tuple[float, float, Array, float]]:
+    """Bisect until polynomials fit. Each span comes with its nodes' sketches and allowed error."""
     span = times[-1] - times[0]
-    signature = _signature(system.dim, span)
+    sketch = _sketcher(system, span)
     probes = np.union1d(times, np.linspace(times[0], times[-1], PROBES))
-    probed = np.array([signature(system.at(time)) for time in probes])
-    floor = max(tolerance / span, ROUND_OFF * np.abs(probed).max())
-    pending, count = [(times[0], times[-1])], 0
+    probed, pending = sketch(probes), [(times[0], times[-1])]
     while pending:
         start, end = pending.pop()
         middle, radius = (start + end) / 2, (end - start) / 2
-        samples = [system.at(middle + radius * node) for node in NODES]
         # The edges are checked from just inside, so that a switch right on one costs nothing.
         extra = [np.nextafter(start, end), middle, np.nextafter(end, start)]
         inside = slice(np.searchsorted(probes, start, "right"), np.searchsorted(probes, end))
-        checked = np.concatenate([extra, probes[inside]])
-        actual = np.vstack([*(signature(system.at(time)) for time in extra), probed[inside]])
-        coefficients = VALUES_TO_COEFFICIENTS @ np.array([signature(s) for s in samples])
-        fitted = polynomial.polyvander((checked - middle) / radius, DEGREE) @ coefficients
-        error = np.abs(fitted - actual).max()
-        negligible = error * radius < tolerance / 100 or radius < 64 * np.spacing(abs(middle))
-        if error > floor and not negligible:
+        at_nodes, at_extra = np.split(sketch(np.append(_nodes(start, end), extra)), [len(NODES)])
+        places = (np.append(extra, probes[inside]) - middle) / radius
+        fitted = np.vander(places, DEGREE + 1, increasing=True) @ _interpolate(at_nodes)
+        error = np.abs(fitted - np.vstack([at_extra, probed[inside]])).max()
+        # A switch is never fitted, but stops mattering once its piece is short enough.
+        allowed = max(tolerance / min(span, 100 * radius), ROUND_OFF * np.abs(at_nodes).max())
+        if error <= allowed or radius < 64 * np.spacing(abs(middle)):
+            yield start, end, at_nodes, allowed
+        else:
             pending += [(middle, end), (start, middle)]
-            continue
-        count += 1
-        limits.TIME_PIECES.check("The time dependence", count)
-        grid = np.concatenate([[start], times[(start < times) & (times < end)], [end]])
-        share = max((end - start) / span, 1e-4)
-        yield Piece(grid, np.isin(grid, times) & (grid > start), samples, share * tolerance)
 
 
-def _signature(size: int, span: float) -> Callable[[Operators], Array]:
-    """A few numbers, in units of a rate, that change whenever the master equation does."""
-    rng = np.random.default_rng(0)
-    ket = np.exp(2j * np.pi * rng.random(size))
-    bras = np.exp(2j * np.pi * rng.random((4, size)))
+def _nodes(start: float, end: float) -> Array:
+    return (start + end) / 2 + (end - start) / 2 * NODES
 
-    def signature(operators: Operators) -> Array:
-        images = [bras @ (jump @ ket) for jump in operators.jumps]
-        amplitudes = [image / np.sqrt(span) for image in images]
-        rates = [np.abs(image) ** 2 for image in images]
-        return np.concatenate([bras @ (operators.drift @ ket), *amplitudes, *rates])
 
-    return signature
+def _interpolate(values: Array) -> Array:
+    return scipy.linalg.lu_solve(VANDERMONDE, values, check_finite=False)
+
+
+def _spanning_nodes(sketches: Array, allowed: float) -> tuple[Array, Array]:
+    """The few nodes of which all are blends, two for one drive, and the blend's polynomials."""
+    changes = (sketches - sketches[0]).T
+    triangle, order = scipy.linalg.qr(changes, mode="r", pivoting=True, check_finite=False)
+    rank = np.count_nonzero(np.abs(np.diag(triangle)) > allowed)
+    shares = np.empty((len(NODES), rank))
+    shares[order] = np.linalg.solve(triangle[:rank, :rank], triangle[:rank]).T
+    return np.append(0, order[:rank]), _interpolate(shares).T
+
+
+def _sketcher(system: Lindbladian, span: float) -> Callable[[Array], Array]:
+    """From times to rows of random matrix elements, in units of a rate.
+
+    A linear relation between the rows is, with probability 1, one between the master equations.
+    """
+    bras, kets = gaussian((2, system.dim, len(NODES)), np.random.default_rng(0)) / np.sqrt(2)
+
+    def elements(matrix: Matrix) -> Array:
+        return (bras * (matrix @ kets)).sum(axis=0)
+
+    def follower(name: str, function: Function) -> Callable[[Array], Array]:
+        if isinstance(function, Modulated):
+            fixed = np.array(list(map(elements, function.matrices)))
+            return lambda times: function.coefficients(times) @ fixed
+        return lambda times: np.array(
+            [
+                elements(as_matrix(function(t), f"{name}(t={t:g})", system.dim))
+                for t in times.tolist()
+            ]
+        )
+
+    followers = {name: follower(name, function) for name, function in system.functions.items()}
+
+    def sketch(times: Array) -> Array:
+        columns: list[Array] = []
+        for name, follow in followers.items():
+            values = follow(times)
+            if not (finite := np.isfinite(values).all(axis=1)).all():
+                system.at(times[finite.argmin()])  # It explains what is wrong.
+            is_jump = name != "hamiltonian"
+            columns += [values / np.sqrt(span), np.abs(values) ** 2] if is_jump else [values]
+        return np.hstack(columns).view(float)
+
+    return sketch

@@ -14,7 +14,7 @@ import numpy as np
 from qcircsim.dynamics.flow_kernels import follow
 from qcircsim.dynamics.flows import plan_flow
 from qcircsim.dynamics.lindbladian import Lindbladian
-from qcircsim.dynamics.operators import dense
+from qcircsim.dynamics.operators import dense, norm_bound
 from qcircsim.dynamics.pieces import Piece, smooth_pieces
 from qcircsim.dynamics.superoperators import Operators
 from qcircsim.linalg.matrices import dagger
@@ -25,6 +25,8 @@ from qcircsim.support.progress import progress
 Prepared = TypeVar("Prepared")
 
 STEPS_PER_REPORT = 256
+# About how much of an oscillation the polynomial of one piece can follow.
+RADIANS_PER_PIECE = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +50,9 @@ def split_steps(
     limits.MEMORY.check("The system", system.dim)
     with progress("Following the noise", times[-1] - times[0]) as report:
         for piece in smooth_pieces(system, times, tolerance / 100):
-            density = max(map(pace, piece.samples)) / np.sqrt(12 * tolerance)
-            density = max(density, _modulation(piece) / np.sqrt(tolerance))
+            density = max(*map(pace, piece.samples), _modulation(piece)) / np.sqrt(12 * tolerance)
             limits.TIME_STEPS.check("Each trajectory", density * piece.length)
-            stretch = (_constant if system.is_constant else _varying)(piece, prepare)
+            stretch = (_constant if len(piece.samples) == 1 else _varying)(piece, prepare)
             for (start, end), is_output in zip(
                 pairwise(piece.grid), piece.is_output[1:], strict=True
             ):
@@ -75,23 +76,15 @@ def turning_rate(hamiltonian: Array, noise: Array) -> float:
 
 
 def _modulation(piece: Piece) -> float:
-    """The steps per time, at a tolerance of 1, that the operators' own changes call for."""
-    if len(piece.samples) == 1:
-        return 0.0
-    noises = np.array([list(map(dense, sample.jumps)) for sample in piece.samples])
-    strength = np.linalg.norm(noises, axis=(2, 3)).max(axis=0)
-    change = np.linalg.norm(noises - noises[0], axis=(2, 3)).max(axis=0)
-    if not change.any():
-        # A Hamiltonian that changes also turns the noise operators at the pace of that change.
-        change = strength * min(1.0, _hamiltonian_change(piece) * piece.length)
-    return (
-        float(np.sqrt((strength * change).sum() / (strength**2).sum().clip(1e-300))) / piece.length
-    )
-
-
-def _hamiltonian_change(piece: Piece) -> float:
-    first = piece.samples[0].hamiltonian
-    return max(float(abs(sample.hamiltonian - first).max()) for sample in piece.samples)
+    """The pace of the operators' own changes. One of H matters as far as it turns the state."""
+    first, *others = piece.samples
+    change = 0.0
+    for sample in others:
+        turn = norm_bound(sample.hamiltonian - first.hamiltonian) * piece.length
+        change = max(change, min(turn, 1.0))
+        for old, new in zip(first.jumps, sample.jumps, strict=True):
+            change = max(change, norm_bound(new - old) / (norm_bound(new) + norm_bound(old) or 1))
+    return RADIANS_PER_PIECE * float(np.sqrt(change)) / piece.length
 
 
 def _constant(

@@ -109,6 +109,13 @@ def test_a_path_is_the_one_that_qutip_infers_from_its_record():
     np.testing.assert_allclose(result.values[:, 0], theirs.expect, atol=0.02)
 
 
+def test_collapsed_weights_are_reported():
+    with pytest.warns(RuntimeWarning, match="collapsed"):
+        dynamics.diffusive_trajectories(
+            dynamics.Lindbladian(X, [Z]), PLUS, [0, 10], linear=True, seed=4
+        )
+
+
 def test_bad_input_is_named():
     with pytest.raises(qs.InputError, match="jump operator"):
         dynamics.diffusive_trajectories(dynamics.Lindbladian(X), PLUS, [0, 1])

@@ -103,6 +103,9 @@ def test_a_quantum_rate_is_the_curvature_of_the_overlap_in_any_basis():
 def test_a_lindbladian_has_the_rate_of_its_short_bins():
     assert dynamics.fisher_rate(lambda rabi: atom(rabi, 0.5), 2.0) == pytest.approx(4 / 0.5)
 
+    assert dynamics.fisher_rate(lambda shift: atom(2 + shift), 1e-12) == pytest.approx(4)
+    assert dynamics.fisher_rate(lambda rabi: atom(rabi, 1e-9), 2e-9) == pytest.approx(4e9)
+
     def family(theta):
         return dynamics.Lindbladian(theta[0] * Z + X, [theta[1] * LOWER])
 

@@ -79,6 +79,12 @@ def test_a_stiff_system_has_exact_jump_times():
         assert scipy.stats.kstest(waits * rate, "expon").pvalue > 0.01
 
 
+def test_a_fast_hamiltonian_does_not_disturb_a_slow_decay():
+    system = dynamics.Lindbladian(1e8 * Z, [LOWER])
+    result = dynamics.trajectories(system, [0, 1], np.linspace(0, 20, 201), count=2000, seed=6)
+    assert scipy.stats.kstest(np.ravel(result.jump_times), "expon").pvalue > 0.01
+
+
 def test_each_path_follows_from_its_record():
     times = np.linspace(0, 6, 13)
     result = dynamics.trajectories(

@@ -84,6 +84,15 @@ def test_a_stiff_system_shows_the_zeno_effect():
     np.testing.assert_allclose(dynamics.expect([Z], states)[0], expected, atol=1e-7)
 
 
+def test_a_large_stiff_cavity_settles():
+    lower = annihilator(50)
+    cavity = dynamics.Lindbladian(5e5 * (lower + lower.T), [1e3 * lower])
+    states = dynamics.evolve(cavity, np.eye(50)[0], [0, 2e-6, 1], tolerance=1e-4)
+    np.testing.assert_allclose(
+        dynamics.expect(lower, states)[0], [0, 1j / np.e - 1j, -1j], atol=1e-4
+    )
+
+
 def test_a_stiff_time_dependent_system_follows_its_steady_state():
     system = dynamics.Lindbladian(lambda t: 1e7 * np.sin(t) * X, [np.sqrt(1e7) * LOWER])
     excited = dynamics.evolve(system, [1, 0], [0, 1])[-1, 1, 1]
@@ -100,6 +109,30 @@ def test_a_stiff_time_dependent_system_follows_its_steady_state():
 def test_no_pulse_is_stepped_over(pulse):
     final = dynamics.evolve(dynamics.Lindbladian([[X, pulse]]), [1, 0], [0, 100])[-1]
     assert final[1, 1] == pytest.approx(np.sin(1) ** 2, abs=1e-8)
+
+
+@pytest.mark.parametrize("tolerance", [1e-5, 1e-11])
+def test_a_rotating_frame_changes_nothing(tolerance):
+    hamiltonian, jumps, state = random_operators(4, 2, seed=6)
+    energies, times = np.array([0, 3.1, 7.7, 12]), np.array([0, 1.3, 3])
+
+    def rotating(matrix):
+        return lambda t: matrix * np.exp(1j * t * np.subtract.outer(energies, energies))
+
+    system = dynamics.Lindbladian(rotating(hamiltonian), list(map(rotating, jumps)))
+    exact = exact_states(hamiltonian + np.diag(energies), jumps, state, times)
+    expected = [rotating(each)(time) for each, time in zip(exact, times, strict=True)]
+    assert (
+        np.abs(dynamics.evolve(system, state, times, tolerance=tolerance) - expected).max()
+        < tolerance
+    )
+
+
+def test_sums_without_coefficients_are_constant():
+    terms = [qutip.sigmax(), qutip.sigmaz()]
+    for hamiltonian in (terms, qutip.QobjEvo(terms)):
+        system = dynamics.Lindbladian(hamiltonian, qutip.destroy(2))
+        np.testing.assert_array_equal(system.constant_operators("This").hamiltonian, X + Z)
 
 
 def test_the_error_follows_the_tolerance():
@@ -150,6 +183,13 @@ def test_several_steady_states_need_a_start():
         (lambda: dynamics.Lindbladian(X, 3), "list of operators"),
         (lambda: dynamics.Lindbladian(X * np.nan), "finite"),
         (lambda: dynamics.Lindbladian(qutip.liouvillian(qutip.sigmax())), "superoperator"),
+        (lambda: dynamics.Lindbladian([[qutip.sigmax(), "cos(t)"]]), "QobjEvo"),
+        (
+            lambda: dynamics.evolve(
+                dynamics.Lindbladian([X, lambda t: np.nan if t else 0]), PLUS, [0, 1]
+            ),
+            "finite",
+        ),
         (lambda: dynamics.evolve(X, PLUS, [0, 1]), "Lindbladian"),
         (lambda: dynamics.evolve(atom(), [0.5, 0.5], [0, 1]), "amplitudes"),
         (lambda: dynamics.evolve(atom(), [1, 0, 0], [0, 1]), "state must be a vector of 2"),

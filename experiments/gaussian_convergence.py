@@ -52,6 +52,7 @@ def main(*, quick: bool, output: Path) -> None:
     axes.plot([], [], ":", color="black", label="Independent draws")
     axes.plot([], [], "<", color="gray", label="Table 1")
     axes.set(xlabel="Draws", ylabel="KL(estimate || target), nats", title="Condition number 1e65")
+    axes.set_ylim(bottom=1e-6)
     axes.legend(fontsize=7, ncols=2, loc="lower left")
     plots.save_figure(axes, output / "gaussian_convergence.png")
 

@@ -1,5 +1,6 @@
 """`evolve` and `trajectories` against QuTiP at its best settings, on one thread."""
 
+import math
 import os
 from collections.abc import Callable
 from functools import partial
@@ -27,7 +28,7 @@ class Problem(NamedTuple):
     """It starts in level 0."""
 
     name: str
-    hamiltonian: qutip.Qobj
+    hamiltonian: qutip.Qobj | qutip.QobjEvo
     jump: qutip.Qobj
 
     @property
@@ -46,7 +47,7 @@ class Setting(NamedTuple):
     matrix_form: bool = False
 
     def arguments(self, problem: Problem, times: Array = TIMES) -> tuple:
-        hamiltonian, jump = (each.to(self.storage) for each in problem[1:])
+        hamiltonian, jump = (each.to(qutip.data.to.parse(self.storage)) for each in problem[1:])
         return hamiltonian, qutip.basis(problem.size), times, [jump]
 
     def options(self, tolerance: float) -> dict[str, object]:
@@ -64,10 +65,11 @@ def cavity(size: int) -> Problem:
 
 def settings(problem: Problem, forms: list[bool], quick: bool) -> list[Setting]:
     """All that can work. A large superoperator can be neither dense nor diagonalized."""
+    can_diagonalize = problem.size <= 20 and isinstance(problem.hamiltonian, qutip.Qobj)
     return [
         Setting(method, storage, matrix_form)
         for method, storage, matrix_form in product(METHODS, ["csr", "dia", "dense"], forms)
-        if not (method == "diag" and (matrix_form or problem.size > 20))
+        if not (method == "diag" and (matrix_form or not can_diagonalize))
         and not (storage == "dense" and not matrix_form and problem.size > 20)
     ][: 1 if quick else None]
 
@@ -174,7 +176,9 @@ def compare_trajectories(problems: list[Problem], quick: bool) -> None:
 
 def main(*, quick: bool) -> None:
     qubit = Problem("Driven qubit", qutip.sigmax(), qutip.destroy(2))
+    drive = qutip.QobjEvo([qutip.sigmaz(), [qutip.sigmax(), lambda t: math.cos(2 * t)]])
+    modulated = Problem("Qubit, drive cos 2t", drive, qutip.destroy(2))
     small = [qubit] if quick else [qubit, cavity(20)]
     with threadpool_limits(1), mock.patch.dict(os.environ, OMP_NUM_THREADS="1"):
         compare_trajectories(small, quick)
-        compare_master_equations(small if quick else [*small, cavity(100)], quick)
+        compare_master_equations(small if quick else [*small, cavity(100), modulated], quick)

@@ -28,7 +28,8 @@ from qcircsim.support.threads import serial_blas, thread_map
 
 # Each batch has its own random stream, so the result does not depend on the number of threads.
 BATCH = 128
-BLOCK_ENTRIES = 2**19
+# A block of states stays in the cache, but holds enough times to be worth a call of the kernel.
+BLOCK_ENTRIES, MIN_BLOCK_TIMES = 2**15, 4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -89,7 +90,7 @@ class _Ensemble:
     def __init__(self, state: Array, count: int, rng: np.random.Generator) -> None:
         self.states, self.floors = draw_vectors(state, count, rng), rng.random(count)
         self.streams = rng.spawn(-(-count // BATCH))
-        self.events = [np.empty(0)]
+        self.events, self.recorded = [np.empty(0)], 0
 
     def run(
         self, system: Lindbladian, times: Array, tolerance: float, report: Report
@@ -99,7 +100,7 @@ class _Ensemble:
             drift = piece.fit(lambda operators: operators.drift).on_pairs()
             flow = plan_flow(drift, piece.grid, piece.tolerance, len(self.states))
             jumps = plain_blocks(piece.fit(_stacked_jumps).on_pairs())
-            stride = max(BLOCK_ENTRIES // self.states.size, 1)
+            stride = max(BLOCK_ENTRIES // self.states.size, MIN_BLOCK_TIMES)
             for begin in range(0, len(piece.grid) - 1, stride):
                 path = self._advance(flow, jumps, piece.grid[begin : begin + stride + 1], report)
                 yield path[: np.count_nonzero(piece.is_output[begin + 1 : begin + stride + 1])]
@@ -121,12 +122,12 @@ class _Ensemble:
             rng, out = self.streams[batch], path.view(float)
             events = unravel(flow, jumps, times, states, floors, rng, out, rows.start, room)
             report((times[-1] - times[0]) * len(states))
-            limits.RESULT.check("The jump record", recorded + len(events) * len(self.streams))
+            limits.RESULT.check("The jump record", self.recorded + len(events) * len(self.streams))
             return events
 
-        recorded = sum(map(len, self.events))
-        room = (limits.RESULT.maximum - recorded) // len(self.streams)
+        room = (limits.RESULT.maximum - self.recorded) // len(self.streams)
         self.events.append(np.concatenate(thread_map(run_batch, range(len(self.streams)))))
+        self.recorded += len(self.events[-1])
         return path
 
 

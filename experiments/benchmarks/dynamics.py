@@ -35,8 +35,9 @@ class Problem(NamedTuple):
     def size(self) -> int:
         return self.jump.shape[0]
 
-    def ours(self) -> tuple[dynamics.Lindbladian, qutip.Qobj, Array]:
-        return dynamics.Lindbladian(self.hamiltonian, [self.jump]), qutip.basis(self.size), TIMES
+    def system(self) -> dynamics.Lindbladian:
+        """Building it is part of our time, as building its own is part of QuTiP's."""
+        return dynamics.Lindbladian(self.hamiltonian, [self.jump])
 
 
 class Setting(NamedTuple):
@@ -89,6 +90,10 @@ def mesolve(problem: Problem, setting: Setting, tolerance: float, times: Array =
     return partial(qutip.mesolve, *setting.arguments(problem, times), options=options)
 
 
+def our_states(problem: Problem, start: qutip.Qobj) -> Array:
+    return dynamics.evolve(problem.system(), start, TIMES)
+
+
 def states_of(solve: Callable) -> Array:
     return np.array([state.full() for state in solve().states])
 
@@ -119,9 +124,7 @@ def compare_master_equations(problems: list[Problem], quick: bool) -> None:
         exact = states_of(mesolve(problem, Setting("vern9", "csr"), 1e-11))
         theirs, their_error, setting = best_mesolve(problem, exact, quick)
 
-        def ours(problem: Problem = problem) -> Array:
-            return dynamics.evolve(*problem.ours())
-
+        ours = partial(our_states, problem, qutip.basis(problem.size))
         our_error = np.abs(ours() - exact).max()
         our_time, their_time = side_by_side(ours, theirs, rounds=3 if problem.size > 20 else 101)
         cells = 1e3 * our_time, our_error, 1e3 * their_time, their_error, setting
@@ -131,7 +134,12 @@ def compare_master_equations(problems: list[Problem], quick: bool) -> None:
 def our_photons(problem: Problem, count: int) -> Array:
     number = problem.jump.dag() * problem.jump
     return dynamics.trajectories(
-        *problem.ours(), count=count, observables=[number], seed=1
+        problem.system(),
+        qutip.basis(problem.size),
+        TIMES,
+        count=count,
+        observables=[number],
+        seed=1,
     ).expectations[0]
 
 
@@ -159,7 +167,9 @@ def compare_trajectories(problems: list[Problem], quick: bool) -> None:
         ],
     )
     for problem in problems:
-        exact = dynamics.expect(problem.jump.dag() * problem.jump, dynamics.evolve(*problem.ours()))
+        exact = dynamics.expect(
+            problem.jump.dag() * problem.jump, our_states(problem, qutip.basis(problem.size))
+        )
         setting = min(
             settings(problem, [False], quick),
             key=lambda setting: best_time(partial(their_photons, problem, setting, heat)),

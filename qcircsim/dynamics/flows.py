@@ -3,6 +3,7 @@
 The costs are rough nanoseconds. They only choose between methods that all meet the tolerance.
 """
 
+import math
 from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
@@ -10,17 +11,19 @@ from typing import Any
 import numpy as np
 import scipy.integrate
 import scipy.linalg
+import scipy.sparse
 
 from qcircsim.dynamics.flow_kernels import Blocks, Flow, follow
+from qcircsim.dynamics.operators import dense
 from qcircsim.dynamics.polynomials import MatrixPolynomial
 from qcircsim.support import limits
 from qcircsim.support.arguments import Array
 from qcircsim.support.errors import ConvergenceError
 
 # |A| times the step. Longer Taylor steps need fewer terms in all, but lose e^reach to round-off.
-TAYLOR_REACH = 6.0
+MIN_REACH, MAX_REACH = 4.0, 10.0
 LOWEST_RUNG_REACH = 2.0
-TERMS_PER_STEP = 15
+TERMS_PER_STEP = 18
 MAX_LADDER_ENTRIES = 2**26
 TYPICAL_IMPLICIT_STEPS = 1000
 # An implicit method has to resolve oscillations until they die, so they must die soon.
@@ -34,15 +37,15 @@ def solve(
     generator: MatrixPolynomial, start: Array, times: Array, tolerance: float, report: Report
 ) -> Array:
     """The solution at each time, from ``start`` at the first. ``report`` gets the time covered."""
-    limits.STIFFNESS.check("The time span", generator.norm * (times[-1] - times[0]))
-    cost = _taylor_cost(generator, times)
-    if _ladder_cost(generator, times, 1) > cost and _is_stiff(generator, times):
+    span, cost = times[-1] - times[0], _taylor_cost(generator, times)
+    limits.STIFFNESS.check("The time span", generator.norm * span)
+    if _is_stiff(generator, cost) and _ladder_cost(generator, span, len(times), 1) > cost:
         method = {"method": "Radau", "jac": lambda time, _: generator.at(time)}
         return integrate(generator.apply, start, times, tolerance, report, **method)
     flow = plan_flow(generator, times, tolerance)
     parts = 1 if len(flow.rungs) else int(cost / NANOSECONDS_PER_REPORT) + 1
     if parts == 1:
-        report(times[-1] - times[0])
+        report(span)
         return follow(flow, start, times)
     # Long work is done in parts, so that it shows progress and can be interrupted.
     path = np.empty((len(times), len(start)))
@@ -85,31 +88,38 @@ def integrate(
 
 def plan_flow(generator: MatrixPolynomial, times: Array, tolerance: float, runs: int = 1) -> Flow:
     """The cheaper explicit method, for ``runs`` solutions over the same times."""
-    span, gaps = times[-1] - times[0], np.diff(times)
-    slack = 4 * float(np.spacing(np.abs(times[[0, -1]]).max()))
+    start, end, gaps = float(times[0]), float(times[-1]), times[1:] - times[:-1]
+    span, longest, slack = end - start, float(gaps.max()), 4 * math.ulp(max(-start, end))
     limits.STIFFNESS.check("The time span", generator.norm * span)
     rungs = np.empty((0, generator.size, generator.size))
-    lengths, max_step = np.empty(0), TAYLOR_REACH / max(generator.norm, 1 / span)
-    if _ladder_cost(generator, times, runs) < runs * _taylor_cost(generator, times):
+    headroom = math.log(tolerance / (generator.norm * span + 1) / 1e-17)
+    reach = min(max(headroom, MIN_REACH), MAX_REACH)
+    lengths, max_step = np.empty(0), reach / max(generator.norm, 1 / span)
+    if _ladder_cost(generator, longest, len(times), runs) < runs * _taylor_cost(generator, times):
         # The gaps of an even grid differ by round-off, which must not add up.
-        longest = span / len(gaps) if np.ptp(gaps) <= slack else gaps.max()
-        lengths = longest / 2.0 ** np.arange(_rung_count(generator, times))
-        rungs = _ladder(generator.blocks.toarray(), lengths)
+        longest = span / len(gaps) if longest - gaps.min() <= slack else longest
+        lengths = np.array([longest / 2**rung for rung in range(_rung_count(generator, longest))])
+        rungs = _ladder(dense(generator.blocks), lengths)
         steps = float(len(times))
     else:
         max_step = max_step if generator.is_constant else min(max_step, generator.radius / 2)
         steps = span / max_step + len(times)
         limits.TIME_STEPS.check("The evolution", steps)
     precision = max(tolerance / steps, 1e-17)
-    return Flow(plain_blocks(generator), rungs, lengths, float(max_step), float(precision), slack)
+    return Flow(plain_blocks(generator), rungs, lengths, max_step, precision, slack)
 
 
 def plain_blocks(matrix: MatrixPolynomial) -> Blocks:
     """Unsigned indices spare numba its checks for negative ones."""
-    blocks = matrix.blocks
-    indptr, indices = blocks.indptr.astype(np.uint32), blocks.indices.astype(np.uint32)
+    if scipy.sparse.issparse(matrix.blocks):
+        blocks = matrix.blocks.tocsr()
+        indptr, indices, values = blocks.indptr, blocks.indices, blocks.data
+    else:
+        rows, indices = matrix.blocks.nonzero()
+        indptr = rows.searchsorted(np.arange(len(matrix.blocks) + 1))
+        values = matrix.blocks[rows, indices]
     course = np.ascontiguousarray(matrix.coefficients), matrix.center, matrix.radius
-    return Blocks(indptr, indices, blocks.data, *course, matrix.norm)
+    return Blocks(indptr.astype(np.uint32), indices.astype(np.uint32), values, *course, matrix.norm)
 
 
 def _ladder(matrix: Array, lengths: Array) -> Array:
@@ -120,25 +130,24 @@ def _ladder(matrix: Array, lengths: Array) -> Array:
     return rungs
 
 
-def _rung_count(generator: MatrixPolynomial, times: Array) -> int:
-    reach = generator.norm * np.diff(times).max() / LOWEST_RUNG_REACH
-    return 1 + int(np.ceil(np.log2(max(reach, 1))))
+def _rung_count(generator: MatrixPolynomial, longest: float) -> int:
+    return 1 + math.ceil(math.log2(max(generator.norm * longest / LOWEST_RUNG_REACH, 1)))
 
 
-def _ladder_cost(generator: MatrixPolynomial, times: Array, runs: int) -> float:
-    size, rungs = generator.size, _rung_count(generator, times)
+def _ladder_cost(generator: MatrixPolynomial, longest: float, outputs: int, runs: int) -> float:
+    size, rungs = generator.size, _rung_count(generator, longest)
     if not generator.is_constant or rungs * size**2 > MAX_LADDER_ENTRIES:
-        return np.inf
-    return 3e4 + (8 + rungs) * size**3 / 20 + runs * (len(times) + rungs) * size**2 / 2
+        return math.inf
+    return 3e4 + (8 + rungs) * size**3 / 20 + runs * (outputs + rungs) * size**2 / 2
 
 
 def _taylor_cost(generator: MatrixPolynomial, times: Array) -> float:
-    steps = generator.norm * (times[-1] - times[0]) / TAYLOR_REACH + len(times)
-    return steps * TERMS_PER_STEP * (20 + generator.blocks.nnz + generator.blocks.shape[1])
+    steps = generator.norm * float(times[-1] - times[0]) / MAX_REACH + len(times)
+    return steps * TERMS_PER_STEP * (20 + generator.entries + generator.blocks.shape[1])
 
 
-def _is_stiff(generator: MatrixPolynomial, times: Array) -> bool:
-    implicit_cost = TYPICAL_IMPLICIT_STEPS * (3e5 + 200 * generator.blocks.nnz)
+def _is_stiff(generator: MatrixPolynomial, taylor_cost: float) -> bool:
+    if taylor_cost < TYPICAL_IMPLICIT_STEPS * (3e5 + 200 * generator.entries):
+        return False
     damping = np.abs(generator.blocks.diagonal()).max()
-    is_damped = generator.norm < MAX_IMPLICIT_QUALITY * damping
-    return is_damped and _taylor_cost(generator, times) > implicit_cost
+    return generator.norm < MAX_IMPLICIT_QUALITY * damping

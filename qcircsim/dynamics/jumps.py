@@ -103,7 +103,7 @@ class _Ensemble:
             stride = max(BLOCK_ENTRIES // self.states.size, MIN_BLOCK_TIMES)
             for begin in range(0, len(piece.grid) - 1, stride):
                 path = self._advance(flow, jumps, piece.grid[begin : begin + stride + 1], report)
-                yield path[: np.count_nonzero(piece.is_output[begin + 1 : begin + stride + 1])]
+                yield path[: piece.outputs - begin]
 
     def records(self) -> tuple[list[Array], list[Array]]:
         owners, times, channels = np.concatenate(self.events).reshape(-1, 3).T

@@ -17,9 +17,10 @@ from qcircsim.dynamics.operators import (
 )
 from qcircsim.dynamics.pieces import Piece, smooth_pieces
 from qcircsim.dynamics.superoperators import (
+    TINY_LEVELS,
     entry_count,
+    from_real,
     real_superoperator,
-    states_from_real,
     to_real,
 )
 from qcircsim.support import limits
@@ -61,14 +62,15 @@ def mean_states(
     system: Lindbladian, vector: Array, times: Array, tolerance: float, solver: PieceSolver
 ) -> Array:
     """Solve an equation piece by piece, whose ``vector`` begins with a state's real coordinates."""
-    entries, span = system.dim**2, times[-1] - times[0]
-    outputs = [vector[None, :entries]]
-    with progress("Solving the master equation", span) as report:
+    entries, done = system.dim**2, 1
+    states = np.empty((len(times), system.dim, system.dim), complex)
+    from_real(vector[:entries], states[0])
+    with progress("Solving the master equation", times[-1] - times[0]) as report:
         for piece in smooth_pieces(system, times, tolerance):
-            path = solver(piece, vector, report)
-            vector = path[-1].copy()
-            outputs.append(path[piece.is_output, :entries])
-    return states_from_real(np.concatenate(outputs), system.dim)
+            path, count = solver(piece, vector, report), piece.outputs
+            from_real(path[1 : 1 + count, :entries], states[done : done + count])
+            vector, done = path[-1].copy(), done + count
+    return states
 
 
 def _lindblad_piece(piece: Piece, start: Array, report: Report) -> Array:
@@ -83,7 +85,9 @@ def _lindblad_piece(piece: Piece, start: Array, report: Report) -> Array:
 def _prefers_matrix_products(piece: Piece) -> bool:
     """Dense operators make a superoperator of D^4 entries, while their products cost D^3."""
     operators = piece.samples[0]
-    size, entries = operators.drift.shape[0], entry_count(operators.sandwiches)
+    if (size := operators.drift.shape[0]) <= TINY_LEVELS:
+        return False
+    entries = entry_count(operators.sandwiches)
     if entries * len(piece.samples) > limits.SUPEROPERATOR.maximum:
         return True
     is_dense = entries > max(2**17, (1 + len(operators.jumps)) * size**3 / 2)

@@ -10,7 +10,7 @@ from qcircsim.dynamics.colored_noise import ColoredNoise, coupling_of
 from qcircsim.dynamics.flows import Report, solve
 from qcircsim.dynamics.lindbladian import check_system
 from qcircsim.dynamics.master_equation import checked_problem, mean_states
-from qcircsim.dynamics.operators import Matrix, OperatorLike
+from qcircsim.dynamics.operators import Matrix, OperatorLike, nonzeros
 from qcircsim.dynamics.pieces import Piece
 from qcircsim.dynamics.superoperators import Operators, real_superoperator, two_sided
 from qcircsim.linalg.matrices import padded
@@ -71,8 +71,12 @@ def _hierarchy_piece(gamma: float, depth: int, piece: Piece, start: Array, repor
 def _hierarchy(gamma: float, depth: int, operators: Operators) -> Matrix:
     markov = real_superoperator(operators.sandwiches)
     turning = real_superoperator(two_sided(-1j * coupling_of(operators)))
-    limits.SUPEROPERATOR.check("The hierarchy", (depth + 1) * (markov.nnz + 2 * turning.nnz))
+    limits.SUPEROPERATOR.check(
+        "The hierarchy", (depth + 1) * (nonzeros(markov) + 2 * nonzeros(turning))
+    )
     levels, shape = np.arange(depth + 1.0), (depth + 1, depth + 1)
     lowering = scipy.sparse.dia_array((np.sqrt(gamma / 2 * levels), [1]), shape)
-    decay = scipy.sparse.kronsum(markov, scipy.sparse.diags_array(-gamma * levels), format="csr")
+    decay = scipy.sparse.kronsum(
+        scipy.sparse.csr_array(markov), scipy.sparse.diags_array(-gamma * levels), format="csr"
+    )
     return decay + scipy.sparse.kron(lowering.T - lowering, turning, format="csr")

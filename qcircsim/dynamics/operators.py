@@ -82,11 +82,7 @@ def nonzeros(matrix: Matrix) -> int:
 
 def norm_bound(matrix: Matrix) -> float:
     """The largest absolute row sum, which no eigenvalue exceeds."""
-    if not scipy.sparse.issparse(matrix):
-        return float(np.abs(matrix).sum(axis=1).max())
-    # SciPy's own sum would take longer than the whole evolution of a qubit.
-    running = np.concatenate([[0], np.abs(matrix.data).cumsum()])
-    return float(np.diff(running[matrix.indptr]).max())
+    return float(abs(matrix).sum(axis=1).max())
 
 
 def checked_state(value: OperatorLike, size: int | None = None, name: str = "state") -> Array:
@@ -126,7 +122,7 @@ def checked_times(value: ArrayLike) -> Array:
             "times must be a list that begins with the time of the given state, such as [0, 10], "
             f"but has shape {times.shape}."
         )
-    early = np.diff(times, prepend=-np.inf) <= 0
+    early = np.append(False, times[1:] <= times[:-1])
     checks.refuse_entries(times, early, "times", "increase", "Sort them, without repeats.")
     return times
 

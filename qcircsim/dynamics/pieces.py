@@ -35,14 +35,14 @@ class Piece:
 
     Attributes:
         grid: The start, the output times in between, and the end.
-        is_output: Which times of the grid are to be reported. The start never is.
+        outputs: How many times after the start are output times: all, or all but the end.
         tolerance: This piece's share of the error.
         samples: The operators at a few times, or at just one if they are constant here.
         weights: For each later sample, the polynomial that multiplies its change from the first.
     """
 
     grid: Array
-    is_output: Array
+    outputs: int
     tolerance: float
     samples: list[Operators]
     weights: Array
@@ -59,12 +59,9 @@ class Piece:
         return list(map(self._blend, zip(*(sample.jumps for sample in self.samples), strict=True)))
 
     def _blend(self, matrices: Sequence[Matrix]) -> MatrixPolynomial:
-        first, *others = (
-            each.tocsr() if scipy.sparse.issparse(each) else scipy.sparse.csr_array(each)
-            for each in matrices
-        )
-        if not others:
-            return MatrixPolynomial(first)
+        if len(matrices) == 1:
+            return MatrixPolynomial(matrices[0])
+        first, *others = map(scipy.sparse.csr_array, matrices)
         bounds = np.abs(self.weights).sum(axis=1)
         changes = [(other - first) * bound for other, bound in zip(others, bounds, strict=True)]
         return MatrixPolynomial(
@@ -80,17 +77,17 @@ def smooth_pieces(system: Lindbladian, times: Array, tolerance: float) -> Iterat
     if len(times) == 1:
         return
     if system.is_constant:
-        yield Piece(times, np.arange(len(times)) > 0, tolerance, [system.at(0.0)], np.empty(0))
+        yield Piece(times, len(times) - 1, tolerance, [system.at(0.0)], np.empty(0))
         return
     span, spans = times[-1] - times[0], _smooth_spans(system, times, tolerance)
     for count, (start, end, sketches, allowed) in enumerate(spans, 1):
         limits.TIME_PIECES.check("The time dependence", count)
         inside = times[np.searchsorted(times, start, "right") : np.searchsorted(times, end)]
         grid = np.concatenate([[start], inside, [end]])
-        is_output = np.array([False, *[True] * len(inside), end in times])
+        outputs = len(inside) + (end in times)
         chosen, weights = _spanning_nodes(sketches, allowed)
         samples = [system.at(time) for time in _nodes(start, end)[chosen].tolist()]
-        yield Piece(grid, is_output, tolerance * max((end - start) / span, 1e-4), samples, weights)
+        yield Piece(grid, outputs, tolerance * max((end - start) / span, 1e-4), samples, weights)
 
 
 def _smooth_spans(

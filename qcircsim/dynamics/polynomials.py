@@ -1,4 +1,4 @@
-"""Sparse matrices that are polynomials of time."""
+"""Matrices that are polynomials of time."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import scipy.sparse
 
-from qcircsim.dynamics.operators import DENSE_LEVELS, Matrix, norm_bound
+from qcircsim.dynamics.operators import DENSE_LEVELS, Matrix, dense, nonzeros, norm_bound
 from qcircsim.support.arguments import Array
 
 
@@ -15,7 +15,7 @@ class MatrixPolynomial:
     """A(t) = sum_r c_r(s) B_r, where s = (t - center) / radius runs from -1 to 1.
 
     Attributes:
-        blocks: The sparse matrix [B_0 B_1 ...].
+        blocks: The matrix [B_0 B_1 ...].
         coefficients: Those of c_r in row r, lowest power first. c_0 is 1, and no c_r exceeds it.
     """
 
@@ -31,6 +31,10 @@ class MatrixPolynomial:
     @property
     def is_constant(self) -> bool:
         return len(self.coefficients) == 1
+
+    @cached_property
+    def entries(self) -> int:
+        return nonzeros(self.blocks)
 
     @cached_property
     def norm(self) -> float:
@@ -52,7 +56,7 @@ class MatrixPolynomial:
 
     def on_pairs(self) -> "MatrixPolynomial":
         """The real matrix that acts alike on a complex vector's ``view(float)``."""
-        old, (rows, columns) = self.blocks, self.blocks.shape
+        old, (rows, columns) = scipy.sparse.csr_array(self.blocks), self.blocks.shape
         real, imag = old.data.real, old.data.imag
         cells = np.stack([real, -imag, imag, real], axis=1).reshape(-1, 2, 2)
         new = scipy.sparse.bsr_array(
@@ -67,6 +71,6 @@ class MatrixPolynomial:
 
     @cached_property
     def _dense_blocks(self) -> Array | None:
-        if self.size > DENSE_LEVELS and 4 * self.blocks.nnz < self.size**2:
+        if self.size > DENSE_LEVELS and 4 * self.entries < self.size**2:
             return None
-        return self.blocks.toarray().reshape(-1, len(self.coefficients), self.size)
+        return dense(self.blocks).reshape(-1, len(self.coefficients), self.size)

@@ -53,12 +53,10 @@ def split_steps(
             density = max(*map(pace, piece.samples), _modulation(piece)) / np.sqrt(12 * tolerance)
             limits.TIME_STEPS.check("Each trajectory", density * piece.length)
             stretch = (_constant if len(piece.samples) == 1 else _varying)(piece, prepare)
-            for (start, end), is_output in zip(
-                pairwise(piece.grid), piece.is_output[1:], strict=True
-            ):
+            for gap, (start, end) in enumerate(pairwise(piece.grid)):
                 count = max(int(np.ceil(density * (end - start))), 1)
                 for index, step in enumerate(stretch(start, end, count), 1):
-                    yield step, is_output and index == count
+                    yield step, index == count and gap < piece.outputs
                     if index % STEPS_PER_REPORT == 0:
                         report((end - start) * STEPS_PER_REPORT / count)
                 report((end - start) * (count % STEPS_PER_REPORT) / count)

@@ -8,7 +8,7 @@ from scipy.sparse.linalg import splu
 
 from qcircsim.dynamics.lindbladian import Lindbladian, check_system
 from qcircsim.dynamics.operators import Matrix, OperatorLike, as_density, checked_state, norm_bound
-from qcircsim.dynamics.superoperators import real_superoperator, states_from_real, to_real
+from qcircsim.dynamics.superoperators import from_real, real_superoperator, to_real
 from qcircsim.support.arguments import Array
 from qcircsim.support.errors import ConvergenceError, InputError
 
@@ -25,16 +25,19 @@ def steady_state(system: Lindbladian, *, initial: OperatorLike = None) -> Array:
     If there are several, it is the long-run average from ``initial``, which is then required.
     """
     check_system(system)
-    generator = real_superoperator(system.constant_operators("A steady state").sandwiches)
+    operators = system.constant_operators("A steady state")
+    generator = scipy.sparse.csr_array(real_superoperator(operators.sandwiches))
     start = None if initial is None else checked_state(initial, system.dim, "initial")
     if solve := trace_solver(generator, system.dim):
-        return states_from_real(solve(np.zeros(system.dim**2), 1.0), system.dim)
-    if start is None:
+        vector = solve(np.zeros(system.dim**2), 1.0)
+    elif start is not None:
+        vector = _long_run_average(generator, to_real(as_density(start)))
+    else:
         raise InputError(
             "initial is required, because the system conserves some quantity, and so has no "
             "unique steady state."
         )
-    return states_from_real(_long_run_average(generator, to_real(as_density(start))), system.dim)
+    return from_real(vector, np.empty((system.dim, system.dim), complex))
 
 
 def trace_solver(generator: Matrix, size: int) -> Callable[[Array, complex], Array] | None:

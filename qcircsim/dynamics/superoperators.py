@@ -1,4 +1,4 @@
-"""Linear maps of density matrices, as sparse matrices that act on their rows laid end to end.
+"""Linear maps of density matrices, as matrices that act on their rows laid end to end.
 
 A Hermitian matrix is determined by the real matrix Re + Im, whose symmetric and antisymmetric
 halves are its two parts. In those coordinates a master equation is real, and four times cheaper.
@@ -18,6 +18,9 @@ from qcircsim.support.arguments import Array
 
 # The pair (A, B) stands for rho -> A rho B^dagger.
 Sandwich: TypeAlias = tuple[Matrix, Matrix]
+
+# Up to this size, building a sparse matrix takes longer than solving the equation.
+TINY_LEVELS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +60,10 @@ def superoperator(terms: Sequence[Sandwich]) -> Matrix:
 def real_superoperator(terms: Sequence[Sandwich]) -> Matrix:
     """The matrix, in real coordinates, of a sum that keeps Hermitian matrices Hermitian."""
     size = terms[0][0].shape[0]
+    if size <= TINY_LEVELS:
+        lefts, rights = np.array(terms, complex).swapaxes(0, 1)
+        tensor = np.einsum("tij,tkm->ikjm", lefts, rights.conj())
+        return (tensor.real + tensor.imag.swapaxes(2, 3)).reshape(size**2, size**2)
     # Large energies cancel in the complex sum, before they can swamp the small rates.
     places, values = _kronecker_sum(terms)
     row, column = np.divmod(places % size**2, size)
@@ -69,14 +76,14 @@ def to_real(state: Array) -> Array:
     return (state.real + state.imag).ravel()
 
 
-def states_from_real(vectors: Array, size: int) -> Array:
-    """Density matrices from their real coordinates, with any drift of the trace removed."""
-    matrices = vectors.reshape(*vectors.shape[:-1], size, size)
-    halves = matrices * (0.5 / np.trace(matrices, axis1=-2, axis2=-1))[..., None, None]
-    states = np.empty(halves.shape, complex)
-    np.add(halves, halves.swapaxes(-1, -2), out=states.real)
-    np.subtract(halves, halves.swapaxes(-1, -2), out=states.imag)
-    return states
+def from_real(vectors: Array, out: Array) -> Array:
+    """Fill ``out`` with the density matrices of real coordinates, less any drift of the trace."""
+    matrices = vectors.reshape(out.shape)
+    np.add(matrices, matrices.mT, out=out.real)
+    np.subtract(matrices, matrices.mT, out=out.imag)
+    parts = out.view(float)
+    parts *= 0.5 / matrices.trace(axis1=-2, axis2=-1)[..., None, None]
+    return out
 
 
 def _kronecker_sum(terms: Sequence[Sandwich]) -> tuple[Array, Array]:

@@ -124,10 +124,12 @@ def squared_norm(vector: Array) -> float:
 def multiply(matrix: Blocks, vector: Array, factor: float, out: Array) -> float:
     """Set ``out`` to ``factor`` times the product, and return its squared norm."""
     indptr, indices, values, weight = matrix.indptr, matrix.indices, matrix.values, 0.0
+    entry = np.uint64(0)
     for row in range(len(out)):
-        total = 0.0
-        for entry in range(indptr[row], indptr[row + 1]):
+        total, last = 0.0, np.uint64(indptr[row + 1])
+        while entry < last:  # A for loop would be vectorised, which slows such short rows.
             total += values[entry] * vector[indices[entry]]
+            entry += np.uint64(1)
         total *= factor
         out[row] = total
         weight += total * total

@@ -17,7 +17,6 @@ from qcircsim.dynamics.operators import (
 )
 from qcircsim.dynamics.pieces import Piece, smooth_pieces
 from qcircsim.dynamics.superoperators import (
-    TINY_LEVELS,
     entry_count,
     from_real,
     real_superoperator,
@@ -29,6 +28,8 @@ from qcircsim.support.progress import progress
 
 # |K| times the span, beyond which explicit steps are worth avoiding at almost any price.
 STIFF_REACH = 1e4
+# Up to this size, even a dense superoperator is the fastest way.
+SUPEROPERATOR_LEVELS = 14
 
 PieceSolver = Callable[[Piece, Array, Report], Array]
 
@@ -85,12 +86,12 @@ def _lindblad_piece(piece: Piece, start: Array, report: Report) -> Array:
 def _prefers_matrix_products(piece: Piece) -> bool:
     """Dense operators make a superoperator of D^4 entries, while their products cost D^3."""
     operators = piece.samples[0]
-    if (size := operators.drift.shape[0]) <= TINY_LEVELS:
+    if (size := operators.drift.shape[0]) <= SUPEROPERATOR_LEVELS:
         return False
     entries = entry_count(operators.sandwiches)
     if entries * len(piece.samples) > limits.SUPEROPERATOR.maximum:
         return True
-    is_dense = entries > max(2**17, (1 + len(operators.jumps)) * size**3 / 2)
+    is_dense = entries > (1 + len(operators.jumps)) * size**3
     return is_dense and norm_bound(operators.drift) * piece.length < STIFF_REACH
 
 

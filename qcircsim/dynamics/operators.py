@@ -82,7 +82,10 @@ def nonzeros(matrix: Matrix) -> int:
 
 def norm_bound(matrix: Matrix) -> float:
     """The largest absolute row sum, which no eigenvalue exceeds."""
-    return float(abs(matrix).sum(axis=1).max())
+    if not scipy.sparse.issparse(matrix):
+        return float(np.abs(matrix).sum(axis=1).max())
+    rows = matrix.tocsr()  # SciPy's own sum first builds two more matrices.
+    return float(np.diff(np.append(0, np.abs(rows.data).cumsum())[rows.indptr]).max())
 
 
 def checked_state(value: OperatorLike, size: int | None = None, name: str = "state") -> Array:

@@ -42,11 +42,11 @@ class MatrixPolynomial:
         return norm_bound(self.blocks)
 
     def at(self, time: float) -> Matrix:
-        """A(time), which is dense unless that would be wasteful."""
-        if self._dense_blocks is not None:
-            return self._weights(time) @ self._dense_blocks
+        """A(time), as a dense or a sparse matrix."""
         if self.is_constant:
             return self.blocks
+        if self._dense_blocks is not None:
+            return self._weights(time) @ self._dense_blocks
         identity = scipy.sparse.eye_array(self.size)
         return self.blocks @ scipy.sparse.kron(self._weights(time)[:, None], identity, format="csr")
 

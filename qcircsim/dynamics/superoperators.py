@@ -68,8 +68,7 @@ def real_superoperator(terms: Sequence[Sandwich]) -> Matrix:
     places, values = _kronecker_sum(terms)
     row, column = np.divmod(places % size**2, size)
     transposed = places + (column - row) * (size - 1)
-    parts = _merged([places, transposed], [values.real, values.imag])
-    return _assemble(*parts, size)
+    return _assemble(np.column_stack([places, transposed]).ravel(), values.view(float), size)
 
 
 def to_real(state: Array) -> Array:
@@ -87,7 +86,7 @@ def from_real(vectors: Array, out: Array) -> Array:
 
 
 def _kronecker_sum(terms: Sequence[Sandwich]) -> tuple[Array, Array]:
-    """The flat indices and the values of sum kron(A, conj B). SciPy's costs too much per call."""
+    """The sorted flat indices and the values of sum kron(A, conj B). SciPy's is far slower."""
     size = terms[0][0].shape[0]
     limits.SUPEROPERATOR.check("The master equation", max(entry_count(terms), size**2))
     places, values = [], []
@@ -95,7 +94,11 @@ def _kronecker_sum(terms: Sequence[Sandwich]) -> tuple[Array, Array]:
         (i, j, left), (k, m, right) = map(_entries, term)
         places.append(np.add.outer((i * size**2 + j) * size, k * size**2 + m).ravel())
         values.append(np.multiply.outer(left, right.conj()).ravel())
-    return _merged(places, values)
+    joined = np.concatenate(places)
+    order = joined.argsort(kind="stable")
+    starts = np.flatnonzero(np.diff(joined[order], prepend=-1))
+    sums = np.add.reduceat(np.concatenate(values, dtype=complex)[order], starts)
+    return joined[order[starts]], sums
 
 
 def _entries(matrix: Matrix) -> tuple[Array, Array, Array]:
@@ -106,16 +109,9 @@ def _entries(matrix: Matrix) -> tuple[Array, Array, Array]:
     return rows, columns, matrix[rows, columns]
 
 
-def _merged(places: list[Array], values: list[Array]) -> tuple[Array, Array]:
-    """The distinct places in order, with the sums of their values, except where those are 0."""
-    joined = np.concatenate(places)
-    order = joined.argsort(kind="stable")
-    starts = np.flatnonzero(np.diff(joined[order], prepend=-1))
-    sums = np.add.reduceat(np.concatenate(values)[order], starts)
-    return joined[order[starts]][sums != 0], sums[sums != 0]
-
-
 def _assemble(places: Array, values: Array, size: int) -> Matrix:
-    rows, columns = np.divmod(places, size**2)
+    """``places`` must be in the order of the rows."""
+    kept = values.nonzero()
+    rows, columns = np.divmod(places[kept], size**2)
     starts = np.searchsorted(rows, np.arange(size**2 + 1))
-    return scipy.sparse.csr_array((values, columns, starts), (size**2, size**2))
+    return scipy.sparse.csr_array((values[kept], columns, starts), (size**2, size**2))

@@ -66,12 +66,13 @@ def cavity(size: int) -> Problem:
 
 def settings(problem: Problem, forms: list[bool], quick: bool) -> list[Setting]:
     """All that can work. A large superoperator can be neither dense nor diagonalized."""
+    is_sparse = np.count_nonzero(problem.jump.full()) <= problem.size
     can_diagonalize = problem.size <= 20 and isinstance(problem.hamiltonian, qutip.Qobj)
     return [
         Setting(method, storage, matrix_form)
         for method, storage, matrix_form in product(METHODS, ["csr", "dia", "dense"], forms)
         if not (method == "diag" and (matrix_form or not can_diagonalize))
-        and not (storage == "dense" and not matrix_form and problem.size > 20)
+        and (matrix_form or problem.size <= 20 or (is_sparse and storage != "dense"))
     ][: 1 if quick else None]
 
 
@@ -121,7 +122,7 @@ def compare_master_equations(problems: list[Problem], quick: bool) -> None:
         ["System", "evolve, ms", "Its error", "mesolve, ms", "Its error", "Its best", "Ratio"],
     )
     for problem in problems:
-        exact = states_of(mesolve(problem, Setting("vern9", "csr"), 1e-11))
+        exact = states_of(mesolve(problem, Setting("vern9", "csr", matrix_form=True), 1e-11))
         theirs, their_error, setting = best_mesolve(problem, exact, quick)
 
         ours = partial(our_states, problem, qutip.basis(problem.size))
@@ -188,7 +189,11 @@ def main(*, quick: bool) -> None:
     qubit = Problem("Driven qubit", qutip.sigmax(), qutip.destroy(2))
     drive = qutip.QobjEvo([qutip.sigmaz(), [qutip.sigmax(), lambda t: math.cos(2 * t)]])
     modulated = Problem("Qubit, drive cos 2t", drive, qutip.destroy(2))
+    hamiltonian, jump = qutip.rand_herm(40, density=1, seed=1), qutip.rand_unitary(40, seed=2)
+    scrambled = Problem("Dense random, D = 40", hamiltonian, jump)
     small = [qubit] if quick else [qubit, cavity(20)]
     with threadpool_limits(1), mock.patch.dict(os.environ, OMP_NUM_THREADS="1"):
         compare_trajectories(small, quick)
-        compare_master_equations(small if quick else [*small, cavity(100), modulated], quick)
+        compare_master_equations(
+            small if quick else [*small, cavity(100), scrambled, modulated], quick
+        )

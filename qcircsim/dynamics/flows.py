@@ -4,21 +4,18 @@ The costs are rough nanoseconds. They only choose between methods that all meet 
 """
 
 import math
-from collections.abc import Callable
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
-import scipy.integrate
 import scipy.linalg
 import scipy.sparse
 
 from qcircsim.dynamics.flow_kernels import Blocks, Flow, follow
 from qcircsim.dynamics.operators import dense
 from qcircsim.dynamics.polynomials import MatrixPolynomial
+from qcircsim.dynamics.steppers import Report, integrate
 from qcircsim.support import limits
 from qcircsim.support.arguments import Array
-from qcircsim.support.errors import ConvergenceError
 
 # |A| times the step. Longer Taylor steps need fewer terms in all, but lose e^reach to round-off.
 MIN_REACH, MAX_REACH = 4.0, 10.0
@@ -29,8 +26,6 @@ TYPICAL_IMPLICIT_STEPS = 1000
 # An implicit method has to resolve oscillations until they die, so they must die soon.
 MAX_IMPLICIT_QUALITY = 100
 NANOSECONDS_PER_REPORT = 2e8
-
-Report = Callable[..., None]
 
 
 def solve(
@@ -56,34 +51,6 @@ def solve(
         path[inside], start = part[1:-1], part[-1]
         report(end - begin)
     return path
-
-
-def integrate(
-    rate: Callable[[float, Array], Array],
-    start: Array,
-    times: Array,
-    tolerance: float,
-    report: Report,
-    **method: Any,
-) -> Array:
-    """Like `solve`, by one of SciPy's methods."""
-    reached = times[0]
-
-    def reporting_rate(time: float, state: Array) -> Array:
-        nonlocal reached
-        if time > reached + (times[-1] - times[0]) / 100:
-            report(time - reached)
-            reached = time
-        return rate(time, state)
-
-    # SciPy bounds the root mean square error of one step, and not the norm of the whole error.
-    local = max(tolerance / (10 * np.sqrt(len(start))), 3e-14)
-    solution = scipy.integrate.solve_ivp(
-        reporting_rate, times[[0, -1]], start, t_eval=times, rtol=local, atol=local, **method
-    )
-    if not solution.success:
-        raise ConvergenceError(f"The integration failed: {solution.message}")
-    return solution.y.T
 
 
 def plan_flow(generator: MatrixPolynomial, times: Array, tolerance: float, runs: int = 1) -> Flow:

@@ -8,7 +8,7 @@ import scipy.sparse
 from numpy.typing import ArrayLike
 
 from qcircsim.dynamics.flow_kernels import Blocks, Flow
-from qcircsim.dynamics.flows import Report, plain_blocks, plan_flow
+from qcircsim.dynamics.flows import plain_blocks, plan_flow
 from qcircsim.dynamics.jump_kernels import unravel
 from qcircsim.dynamics.lindbladian import Lindbladian, check_system
 from qcircsim.dynamics.operators import (
@@ -20,6 +20,7 @@ from qcircsim.dynamics.operators import (
 )
 from qcircsim.dynamics.pieces import smooth_pieces
 from qcircsim.dynamics.results import Averager, Trajectories
+from qcircsim.dynamics.steppers import Report
 from qcircsim.dynamics.superoperators import Operators
 from qcircsim.support import limits
 from qcircsim.support.arguments import Array, Seed, generator

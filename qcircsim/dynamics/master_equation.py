@@ -1,11 +1,12 @@
 """Solving the Lindblad equation."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qcircsim.dynamics.flows import Report, integrate, solve
+from qcircsim.dynamics.flows import solve
 from qcircsim.dynamics.lindbladian import Lindbladian, check_system
 from qcircsim.dynamics.operators import (
     OperatorLike,
@@ -16,6 +17,7 @@ from qcircsim.dynamics.operators import (
     norm_bound,
 )
 from qcircsim.dynamics.pieces import Piece, smooth_pieces
+from qcircsim.dynamics.steppers import Report, integrate, sum_series
 from qcircsim.dynamics.superoperators import (
     entry_count,
     from_real,
@@ -29,7 +31,7 @@ from qcircsim.support.progress import progress
 # |K| times the span, beyond which explicit steps are worth avoiding at almost any price.
 STIFF_REACH = 1e4
 # Up to this size, even a dense superoperator is the fastest way.
-SUPEROPERATOR_LEVELS = 14
+SUPEROPERATOR_LEVELS = 11
 
 PieceSolver = Callable[[Piece, Array, Report], Array]
 
@@ -76,9 +78,10 @@ def mean_states(
 
 def _lindblad_piece(piece: Piece, start: Array, report: Report) -> Array:
     if _prefers_matrix_products(piece):
-        return integrate(
-            _matrix_rate(piece), start, piece.grid, piece.tolerance, report, method="DOP853"
-        )
+        rate, problem = _matrix_rate(piece), (start, piece.grid, piece.tolerance, report)
+        if len(piece.samples) == 1:
+            return sum_series(partial(rate, 0.0), *problem)
+        return integrate(rate, *problem, method="DOP853")
     generator = piece.fit(lambda operators: real_superoperator(operators.sandwiches))
     return solve(generator, start, piece.grid, piece.tolerance, report)
 

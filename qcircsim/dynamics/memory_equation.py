@@ -7,11 +7,12 @@ import scipy.sparse
 from numpy.typing import ArrayLike
 
 from qcircsim.dynamics.colored_noise import ColoredNoise, coupling_of
-from qcircsim.dynamics.flows import Report, solve
+from qcircsim.dynamics.flows import solve
 from qcircsim.dynamics.lindbladian import check_system
 from qcircsim.dynamics.master_equation import checked_problem, mean_states
 from qcircsim.dynamics.operators import Matrix, OperatorLike, nonzeros
 from qcircsim.dynamics.pieces import Piece
+from qcircsim.dynamics.steppers import Report
 from qcircsim.dynamics.superoperators import Operators, real_superoperator, two_sided
 from qcircsim.linalg.matrices import padded
 from qcircsim.support import limits

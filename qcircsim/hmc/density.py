@@ -11,7 +11,7 @@ from qcircsim.support.errors import InputError
 
 ValueAndGradient: TypeAlias = Callable[[Array], tuple[Any, Any]]
 
-GRADIENT_TOLERANCE = 3e-3
+GRADIENT_TOLERANCE = 0.01
 
 
 class Points(NamedTuple):
@@ -76,23 +76,27 @@ class Density:
         return points
 
     def check_gradient(self, points: Points, directions: Array) -> None:
-        """Refuse a gradient that predicts the value's change over no distance along a direction.
+        """Refuse a gradient whose slope is off by the same amount over two short distances.
 
+        Curvature and round-off also make slopes differ, but by amounts that vary with the distance.
         The rows of ``directions`` should be random, and about as long as the density is wide.
         """
         start = points.take(np.zeros(len(directions), int))
-        for distance in 10.0 ** -np.arange(8):
+        previous = np.full(len(directions), np.inf)
+        for distance in 10.0 ** -np.arange(2, 6):
             end = self(start.positions + distance * directions)
-            moves, actual = end.positions - start.positions, end.values - start.values
-            predicted = np.vecdot(moves, start.gradients + end.gradients) / 2
-            if np.linalg.norm(actual - predicted) <= GRADIENT_TOLERANCE * np.linalg.norm(predicted):
+            moves, actual = end.positions - start.positions, (end.values - start.values) / distance
+            predicted = np.vecdot(moves, start.gradients + end.gradients) / (2 * distance)
+            error = np.linalg.norm(actual - predicted)
+            if error <= GRADIENT_TOLERANCE * np.linalg.norm(predicted) or not actual.all():
                 return
-        if np.isfinite(actual).all():
-            raise InputError(
-                "value_and_gradient must return the gradient of its value, but near "
-                f"{reprlib.repr(start.positions[0].round(3).tolist())} the value changes by "
-                f"{actual[0]:.4g} where the gradient predicts {predicted[0]:.4g}."
-            )
+            if np.linalg.norm(actual - predicted - previous) < error / 10 or not predicted.any():
+                raise InputError(
+                    "value_and_gradient must return the gradient of its value, but near "
+                    f"{reprlib.repr(start.positions[0].round(3).tolist())} the value has a slope "
+                    f"of {actual[0]:.4g} where the gradient predicts {predicted[0]:.4g}."
+                )
+            previous = actual - predicted
 
 
 def _check_output(output: object, shape: tuple[int, ...]) -> None:

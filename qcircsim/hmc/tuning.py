@@ -77,6 +77,7 @@ def _spreads_along(axis: Array, moves: Array, slopes: Array) -> tuple[float, flo
 
 
 def _principal_axis(rows: Array) -> Array:
+    rows = rows / (np.abs(rows).max() or 1)
     axis = rows[np.linalg.norm(rows, axis=1).argmax()]
     for _ in range(POWER_ITERATIONS * bool(axis.any())):
         axis = (rows @ axis) @ rows

@@ -128,6 +128,13 @@ def test_thinning_keeps_the_moments_of_every_iteration(dim, metric):
         np.testing.assert_allclose(thinned.moments.covariance, np.cov(rows.T))
 
 
+def test_a_value_in_single_precision_is_no_wrong_gradient():
+    def rounded(x):
+        return np.float32(-1e5 - (x**4).sum() / 4), -(x**3)
+
+    assert_means(hmc.sample(rounded, np.zeros(2), warmup=100, seed=5).draws ** 4, 1)
+
+
 def test_every_gradient_is_counted_and_the_function_may_reuse_its_arrays():
     calls, buffer = [], np.empty(2)
 
@@ -150,6 +157,7 @@ def test_every_gradient_is_counted_and_the_function_may_reuse_its_arrays():
         (lambda x: (-x * x / 2, -x), {}, "shapes"),
         (lambda x: (-x @ x / 2, x), {}, "gradient predicts"),
         (lambda x: (-x @ x / 2, -x * [1, 1.1]), {}, "gradient predicts"),
+        (lambda x: (-x @ x / 2, 0 * x), {}, "gradient predicts"),
         (lambda x: (np.log(-x[0]), -x), {}, "finite log density"),
         (standard_normal, {"initial": np.ones((3, 2)), "chains": 2}, "2 chains"),
         (standard_normal, {"draws": 10**9}, "limit"),

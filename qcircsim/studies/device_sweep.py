@@ -80,7 +80,7 @@ class DeviceSweep:
 def device_sweep(
     process: Model,
     backend: Backend,
-    memory_dims: Iterable[int] | None = None,
+    memory_dims: Iterable[int | Model] | None = None,
     *,
     forms: Iterable[str] | None = None,
     steps: int | None = None,
@@ -92,7 +92,8 @@ def device_sweep(
     Args:
         process: What the device should sample.
         backend: As in `Device.of`.
-        memory_dims: The default is 1, 2, 4, 8 and 16, as far as the process needs them.
+        memory_dims: The default is 1, 2, 4, 8 and 16, as far as the process needs them. In place
+            of a size, give a smaller model of your own, with the same alphabet.
         forms: The default is all that the device can run.
         steps: The length of the words. The default is 10 bits' worth, so 10 binary symbols.
         tune: Whether to add a tuned copy of each repeated step of up to about 8 levels.
@@ -104,14 +105,18 @@ def device_sweep(
     forms = [choice(f"Each form, on {device.name},", form, device.forms) for form in chosen]
     steps = judged_steps(exact.alphabet) if steps is None else integer("steps", steps)
     asked = DEFAULT_SIZES if memory_dims is None else memory_dims
-    sizes = sorted({min(integer("Each memory size", size), exact.memory_dim) for size in asked})
+    simulators = {_size(each, exact): each for each in asked}
+    sizes = sorted(simulators)
     if not sizes or not forms:
         raise InputError("memory_dims and forms must each hold a value, but one is empty.")
     tuning.check_words(exact.alphabet, steps)
     wanted = probabilities(exact, steps)
 
     def measured(size: int, form: str) -> Iterator[Candidate]:
-        step = compile_for_device(simulators[size], device, form=form, effort=effort)
+        limits.NOISY_LEVELS.check("A prediction", size)
+        given = simulators[size]
+        simulators[size] = small = given if isinstance(given, Model) else simulator_of(exact, size)
+        step = compile_for_device(small, device, form=form, effort=effort)
         yield _candidate(size, step, wanted, probabilities(step.model, steps))
         if tune and isinstance(step, RepeatedStep) and tuning.tuning_work(step) <= QUICK_TUNING:
             step = tuning.tune(step, exact, steps=steps)
@@ -119,15 +124,12 @@ def device_sweep(
             yield _candidate(size, step, wanted, ideal)
 
     candidates: list[Candidate] = []
-    skipped, simulators = [], {}
+    skipped = []
     with progress(f"Predicting {device.name}:", len(sizes) * len(forms)) as report:
         for size in sizes:
             for form in forms:
                 report(detail=f"memory {size}, {form}")
                 try:
-                    limits.NOISY_LEVELS.check("A prediction", size)
-                    if size not in simulators:
-                        simulators[size] = simulator_of(exact, size)
                     candidates.extend(measured(size, form))
                 except InputError as error:
                     skipped.append(f"memory {size}, {form}: {error}")
@@ -135,6 +137,14 @@ def device_sweep(
     if not candidates:
         raise InputError(f"No circuit can be predicted on {device.name}. At {skipped[0]}")
     return DeviceSweep(device.name, steps, tuple(candidates), tuple(skipped))
+
+
+def _size(entry: int | Model, exact: Model) -> int:
+    if not isinstance(entry, Model):
+        return min(integer("Each memory size", entry), exact.memory_dim)
+    if entry.alphabet != exact.alphabet:
+        raise InputError(f"Each model must have the alphabet {exact.alphabet}, but one has not.")
+    return entry.memory_dim
 
 
 def _candidate(size: int, step: DeviceStep, wanted: Array, ideal: Array) -> Candidate:

@@ -14,10 +14,10 @@ from qiskit.exceptions import QiskitError
 
 import qcircsim as qs
 from qcircsim.devices.contraction import BATCH, Contraction, Tensor
-from qcircsim.devices.device import EULER_BASES
 from qcircsim.devices.native import read_program
 from qcircsim.devices.network import angles_of, network_of
 from qcircsim.devices.schedule import scheduled
+from qcircsim.devices.targets import EULER_BASES
 from qcircsim.devices.transfer import NOTHING, recorded_bits
 from qcircsim.studies.costs import QISKIT_METHODS, step_isometry
 from qcircsim.support.arguments import Array

@@ -30,11 +30,11 @@ class Service:
     is_local = False
 
     def __init__(self, folder):
-        self.folder, self.faults = Path(folder), {}
+        self.folder, self.faults, self.instance = Path(folder), {}, "crn:private"
         self.folder.mkdir(exist_ok=True)
 
     def active_account(self):
-        return {"token": TOKEN, "instance": "crn:private"}
+        return {"token": TOKEN, "instance": None}
 
     def backend(self, name):
         if name != NAME:
@@ -42,7 +42,7 @@ class Service:
         fake = FakeBoston()
         configuration = fake.configuration()
         configuration.backend_name = NAME
-        backend = IBMBackend(configuration, self, self)
+        backend = IBMBackend(configuration, self, self, self.instance)
         backend._properties = fake.properties()
         return backend
 
@@ -65,7 +65,7 @@ class Service:
         }
         tags = options["job_tags"] if isinstance(options, dict) else options.job_tags
         record = {"tags": tags, "bits": bits.tolist(), "result": result, "status": "completed"}
-        record["instructions"] = list(item.circuit.count_ops())
+        record |= {"instance": self.instance, "instructions": list(item.circuit.count_ops())}
         self._path(f"job{number:03}").write_text(json.dumps(record))
         self._event(f"accepted {number}")
         return self.job(f"job{number:03}")
@@ -73,9 +73,11 @@ class Service:
     def job(self, job_id):
         return RuntimeJobV2(None, self, job_id, "executor", self)
 
-    def jobs(self, job_tags, limit):
+    def jobs(self, job_tags, limit, instance):
         self._event("searching")
-        records = self.records().items()
+        records = [
+            (name, each) for name, each in self.records().items() if each["instance"] == instance
+        ]
         return [self.job(name) for name, record in records if {*job_tags} <= {*record["tags"]}]
 
     def job_get(self, job_id):

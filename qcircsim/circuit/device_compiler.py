@@ -102,9 +102,8 @@ def as_device_step(
     """Compile a model. A step that is already on a device is used as it is."""
     if not isinstance(model, DeviceStep):
         return compile_for_device(model, backend, form=form, effort=effort)
-    same = backend is None or any(
-        backend is each for each in (model.device, model.device.backend, model.device.sampler)
-    )
+    device = model.device
+    same = backend in (None, device, device.name, device.backend, device.sampler)
     if not same or form not in (None, model.form):
         raise InputError("form and backend must be those of the compiled step, but differ.")
     return model

@@ -48,44 +48,52 @@ class WalkingStep(DeviceStep):
 
     @property
     def gate_counts(self) -> tuple[int, int]:
-        return two_qubit_count(self.opening), two_qubit_count(self._advance(0) + self.step.gates)
+        moves = 0 if self.device.all_to_all else 2 * len(self._hops(0))
+        return two_qubit_count(self.opening), two_qubit_count(self.step.gates) + moves
 
     def program(self, steps: int) -> Program:
         memory, stride = self.step.memory, self._stride
-        purified = width(self.opening) > len(memory)
-        last = (steps - 1 + purified) * stride
-        size = last + max(width(self.opening), len(memory)) if purified else last + self.step.qubits
+        # The purifying qubits are where the first step's symbol would be, so it needs a walk too.
+        copies = max(0, width(self.opening) - len(memory))
+        start = (steps if copies else steps - 1) * stride
+        size = start + len(memory) + (copies or stride)
         line = f"{size:,} qubits in a line for {steps:,} unrolled steps"
         if size > self.device.size:
             raise InputError(f"backend must have {line}, but has {self.device.size} in all.")
 
         body = [gate for gate in self.step.gates if gate.name not in ("measure", "reset")]
-        gates = relabeled(self.opening, range(last, size))
+        qubits = list(range(size))
+        gates = relabeled(self.opening, qubits[start:])
         symbols: list[int] = []
         for base in range((steps - 1) * stride, -1, -stride):
-            gates += self._advance(base) * (base < last) + relabeled(body, range(base, size))
-            symbols += range(base + len(memory), base + len(memory) + self.step.symbol_bits)
+            for old, new in self._hops(base) if base < start else ():
+                if self.device.all_to_all:
+                    qubits[old], qubits[new] = qubits[new], qubits[old]
+                else:
+                    gates += [cx(old, new), cx(new, old)]  # A swap with a qubit that is zero.
+            gates += relabeled(body, qubits[base:])
+            symbols += qubits[base + len(memory) :][: self.step.symbol_bits]
         found = place(gates + measurements(symbols), self.device, size, range(size))
         if found is None:
             raise InputError(f"backend must have {line}, but none was found. Use fewer steps.")
 
         # A device without reset may not measure mid-circuit either, so the symbols wait.
-        timed = scheduled(
-            lowered(relabeled(gates, found.qubits), self.device), self.device, found.qubits
+        unitary, readout = (
+            lowered(relabeled(each, found.qubits), self.device)
+            for each in (gates, measurements(symbols))
         )
-        readout = lowered(relabeled(measurements(symbols), found.qubits), self.device)
-        return Program(timed + readout, found.qubits[: len(memory)])
+        ending = [found.qubits[qubit] for qubit in qubits[: len(memory)]]
+        return Program(scheduled(unitary, self.device, found.qubits) + readout, ending)
 
     @property
     def _stride(self) -> int:
         """The fresh qubits of each step."""
         return self.step.qubits - len(self.step.memory)
 
-    def _advance(self, base: int) -> list[Gate]:
-        """Move the memory down to ``base``. Moving onto a qubit in zero takes two gates."""
+    def _hops(self, base: int) -> list[tuple[int, int]]:
+        """The moves between neighbours that take the memory down to ``base``."""
         return [
-            gate
+            (at + 1, at)
             for goal in range(base, base + len(self.step.memory))
             for at in reversed(range(goal, goal + self._stride))
-            for gate in (cx(at + 1, at), cx(at, at + 1))
         ]

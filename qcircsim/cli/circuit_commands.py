@@ -1,27 +1,17 @@
 """The commands that compile a circuit."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 import qcircsim as qs
 from qcircsim.cli import job_commands, options, output
+from qcircsim.cli.compiling import Backend, Tune, chosen_device, compiled
 from qcircsim.cli.model_commands import SequenceFile, conclude
 from qcircsim.cli.run_report import RunReport
 from qcircsim.support.errors import InputError
 from qcircsim.support.text import printable
-
-if TYPE_CHECKING:
-    from qcircsim.circuit.device_step import DeviceStep
-    from qcircsim.devices.device import Device
-    from qcircsim.models.model import Model
-    from qcircsim.synthesis.step import CompiledStep
-
-Backend = Annotated[
-    str, Option(metavar="NAME", help="aer, a fake backend such as fake_fez, or an IBM device.")
-]
-Tune = Annotated[bool, Option("--tune", help="Tune the angles to the backend's noise.")]
 
 COST_COLUMNS = {
     "form": "form",
@@ -76,8 +66,8 @@ def run(
     process, simulator = options.load_models(model, memory, classical)
     if path:
         check_sequence_path(path, simulator.alphabet)
-    device = _device(backend)
-    step = _compiled(simulator, form, None, effort, gates, device, process if tune else None)
+    device = chosen_device(backend)
+    step = compiled(simulator, form, None, effort, gates, device, process if tune else None)
     if gates is not None or tune:
         simulator = step.model
     seed = options.chosen_seed(seed)
@@ -88,13 +78,16 @@ def run(
         with job_commands.unfinished_jobs():
             submission = job_commands.send(plan, yes=yes)
             if no_wait:
-                output.print_json(id=submission.id) if json else print(submission.id)
+                job_commands.print_id(submission, json=json)
                 return
             result = submission.collect()
     job_commands.save_result(result, path, result_path)
     validation = qs.validate(simulator, result.sequences, tolerance=tolerance)
     report = RunReport.of(process, simulator, step, result, validation, classical=classical)
-    report.print_json() if json else report.print_text(model)
+    if json:
+        report.print_json()
+    else:
+        report.print_text(model)
     conclude(simulator, result.sequences, validation, plot)
 
 
@@ -116,7 +109,7 @@ def resources(
 ) -> None:
     """Count the qubits and gates of one step, by memory size."""
     options.check_outputs([model], plot=plot)
-    device = _device(backend, coupling)
+    device = chosen_device(backend, coupling)
     table = qs.cost_table(
         options.load_process(model),
         options.numbers(memory, "--memory", int) or [None],
@@ -185,10 +178,10 @@ def export(
     checked_steps(steps)
     # OpenQASM cannot declare a device's own kinds of measurement.
     is_qpy = path is not None and path.suffix.lower() == ".qpy"
-    device = _device(backend, coupling, fast_readout=None if is_qpy else False)
+    device = chosen_device(backend, coupling, fast_readout=None if is_qpy else False)
     process, simulator = options.load_models(model, memory, classical)
     couplings = options.couplings(coupling)
-    step = _compiled(simulator, form, couplings, effort, gates, device, process if tune else None)
+    step = compiled(simulator, form, couplings, effort, gates, device, process if tune else None)
     circuit = qs.build_circuit(step, steps, backend=couplings)
     facts = {
         "form": step.form,
@@ -206,45 +199,3 @@ def export(
         print(printable(f"Wrote {steps:,} steps on {circuit.num_qubits} qubits to {path}."))
     else:
         print(to_qasm(circuit), end="")
-
-
-def _device(
-    backend: str, coupling: str | None = None, *, fast_readout: bool | None = None
-) -> "Device | None":
-    if backend == "aer":
-        return None
-    if coupling is not None:
-        raise InputError("--coupling must be left out with --backend, which has its own.")
-    return qs.Device.of(backend, fast_readout=fast_readout)
-
-
-def _compiled(
-    model: "Model",
-    form: str,
-    couplings: list[tuple[int, ...]] | None,
-    effort: str,
-    gates: int | None,
-    device: "Device | None",
-    tuned_to: "Model | None",
-) -> "CompiledStep | DeviceStep":
-    form = options.form_name(form)
-    if device is not None:
-        line = options.couplings("line")
-        source = model if gates is None else _synthesized(model, form, line, effort, gates)
-        step = qs.compile_for_device(source, device, form=form, effort=effort)
-        return step if tuned_to is None else qs.tune(step, tuned_to)
-    if tuned_to is not None:
-        raise InputError("--tune must go with a --backend that has noise.")
-    return _synthesized(model, form, None if form == "unrolled" else couplings, effort, gates)
-
-
-def _synthesized(
-    model: "Model",
-    form: str,
-    couplings: list[tuple[int, ...]] | None,
-    effort: str,
-    gates: int | None,
-) -> "CompiledStep":
-    if gates is None:
-        return qs.compile_step(model, form=form, backend=couplings, effort=effort)
-    return qs.approximate(model, gates, form=form, backend=couplings, effort=effort).step

@@ -91,6 +91,13 @@ def send(plan: "Plan", *, yes: bool) -> "Submission":
     return submission
 
 
+def print_id(submission: "Submission", *, json: bool) -> None:
+    if json:
+        output.print_json(id=submission.id)
+    else:
+        print(submission.id)
+
+
 def check_outputs(
     inputs: list[str | Path], path: Path | None, result_path: Path | None, plot: Path | None
 ) -> None:

@@ -1,51 +1,36 @@
 """One view of every kind of backend: what it can do, how long that takes and how well it goes."""
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import permutations
 from typing import Any, TypeAlias
 
 import numpy as np
-from qiskit.circuit import Delay, IfElseOp, Instruction
+from qiskit.circuit import Delay, Instruction
 from qiskit.circuit.library import get_standard_gate_name_mapping
-from qiskit.primitives import BackendSamplerV2, BaseSamplerV2, StatevectorSampler
+from qiskit.primitives import BaseSamplerV2
 from qiskit.providers import BackendV2
 from qiskit.quantum_info import PTM
-from qiskit.transpiler import CouplingMap, Target
+from qiskit.transpiler import Target
 from qiskit_aer import AerSimulator
-from qiskit_aer.noise import NoiseModel, QuantumError
+from qiskit_aer.noise import QuantumError
 
 from qcircsim.devices import backends
 from qcircsim.devices.noise import (
-    CalibratedNoise,
-    ModelNoise,
     Noise,
     coherence_times,
     properties_of,
     tick_seconds,
 )
+from qcircsim.devices.targets import gate_set, target_and_noise
 from qcircsim.support.arguments import Array, number
 from qcircsim.support.errors import InputError
 from qcircsim.synthesis.gates import Gate, kind_of
 
-# Qiskit's names for the ways to write a one-qubit gate, and the instructions that each needs.
-EULER_BASES = {
-    "ZSXX": {"rz", "sx", "x"},
-    "ZSX": {"rz", "sx"},
-    "PSX": {"p", "sx"},
-    "U": {"u"},
-    "U3": {"u3"},
-    "ZYZ": {"rz", "ry"},
-    "ZXZ": {"rz", "rx"},
-    "XYX": {"rx", "ry"},
-    "RR": {"r"},
-}
-ENTANGLERS = ("cz", "cx", "ecr", "rzz", "rxx", "iswap")
 STANDARD_GATES = get_standard_gate_name_mapping()
 # No target reports how long a measured bit takes to reach a branch, so this is an assumption.
 BRANCH_LATENCY = 600e-9
-# The qubits of a simulator that names no number of its own.
-UNBOUNDED_QUBITS = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +55,7 @@ class Device:
         *,
         fast_readout: bool | None = None,
         echo: bool | None = None,
-        branch_latency: float = BRANCH_LATENCY,
+        branch_latency: float | None = None,
     ) -> "Device":
         """Every ``backend=`` argument goes through this. Call it yourself to change a choice.
 
@@ -81,24 +66,30 @@ class Device:
             echo: Whether the waiting memory gets two X pulses. The default is yes on a physical
                 device, whose T2 is measured with an echo, and otherwise where they lower the error.
             branch_latency: The seconds from the end of a measurement until a branch can use it.
+                The default is 600 ns.
         """
-        if isinstance(backend, Device):
-            return backend
+        device = backend if isinstance(backend, Device) else cls._with_defaults(backend)
+        if branch_latency is not None:
+            branch_latency = number("branch_latency", branch_latency, 0, 1)
+        choices = {"fast_readout": fast_readout, "echo": echo, "branch_latency": branch_latency}
+        changes: dict[str, Any] = {key: each for key, each in choices.items() if each is not None}
+        return replace(device, **changes) if changes else device
+
+    @classmethod
+    def _with_defaults(cls, backend: "Backend") -> "Device":
         given = backends.get_backend(backend) if isinstance(backend, str) else backend
         if not isinstance(given, BackendV2 | BaseSamplerV2):
             raise InputError(f"backend must be a BackendV2 or a SamplerV2, but is {given!r}.")
         sampler = given if isinstance(given, BaseSamplerV2) else None
         inner = given if sampler is None else backends.backend_of(sampler)
         simulated = backends.is_simulator(given if inner is None else inner)
-        if fast_readout is None:
-            fast_readout = not (simulated and (sampler or isinstance(inner, AerSimulator)))
-        target, noise = _target_and_noise(inner, sampler)
+        target, noise = target_and_noise(inner, sampler)
         return cls(
             name=type(given).__name__ if inner is None else inner.name,
             simulated=simulated,
-            fast_readout=fast_readout,
-            echo=True if echo is None and not simulated else echo,
-            branch_latency=number("branch_latency", branch_latency, 0, 1),
+            fast_readout=not (simulated and (sampler or isinstance(inner, AerSimulator))),
+            echo=None if simulated else True,
+            branch_latency=BRANCH_LATENCY,
             backend=inner,
             sampler=sampler,
             target=target,
@@ -123,22 +114,21 @@ class Device:
 
     @cached_property
     def euler_basis(self) -> str:
-        return _gate_set(set(self.target.operation_names), self.noise)[0]
+        return gate_set(set(self.target.operation_names), self.noise)[0]
 
     @cached_property
     def entangler(self) -> str:
-        return _gate_set(set(self.target.operation_names), self.noise)[1]
+        return gate_set(set(self.target.operation_names), self.noise)[1]
 
-    @property
+    @cached_property
     def all_to_all(self) -> bool:
-        return None in self.target[self.entangler]
+        return len(set(map(frozenset, self.pairs))) == math.comb(self.size, 2)
 
     @cached_property
     def pairs(self) -> frozenset[tuple[int, int]]:
         """Where the entangler works, by direction. A calibration marks a dead pair by error 1."""
-        listed = (
-            permutations(range(self.size), 2) if self.all_to_all else self.target[self.entangler]
-        )
+        listed = self.target[self.entangler]
+        listed = permutations(range(self.size), 2) if None in listed else listed
         return frozenset(pair for pair in listed if self.error_rate(self.entangler, pair) < 1)
 
     @cached_property
@@ -222,55 +212,3 @@ def is_device(backend: object) -> bool:
 def couplings_of(backend: Any) -> Any:
     """Of something that is no device. An ideal simulator couples all pairs."""
     return None if isinstance(backend, Backend) else backend
-
-
-def _target_and_noise(backend: BackendV2 | None, sampler: Any) -> tuple[Target, Noise]:
-    if backend is None:
-        dynamic = not isinstance(sampler, StatevectorSampler)
-        target = _plain_target({"u", "cz"}, None, dynamic=dynamic)
-        return target, CalibratedNoise(target)
-    run_options = getattr(getattr(sampler, "options", None), "run_options", None) or {}
-    model = run_options.get("noise_model")
-    if not isinstance(backend, AerSimulator) and backend.target.num_qubits and model is None:
-        # IBM's sampler simulates a fake backend from its target alone.
-        plain = backends.is_ibm_fake(backend) and not isinstance(sampler, BackendSamplerV2 | None)
-        properties = backend.properties() if backends.is_ibm(backend) and not plain else None
-        return backend.target, CalibratedNoise(backend.target, properties)
-    noise = ModelNoise(model or getattr(backend.options, "noise_model", None) or NoiseModel())
-    for target in (backend.target, noise.target):
-        if target is not None and target.dt:
-            return target, noise
-    names = set(backend.target.operation_names)
-    basis, entangler = _gate_set(names, noise)
-    # A pair that the model says nothing about is not a perfect pair, but no pair.
-    couplings = backend.coupling_map or CouplingMap(noise.noisy_pairs(entangler))
-    dynamic = isinstance(backend, AerSimulator)
-    return _plain_target({entangler, *EULER_BASES[basis]}, couplings, dynamic=dynamic), noise
-
-
-def _plain_target(gates: set[str], couplings: CouplingMap | None, *, dynamic: bool) -> Target:
-    couplings = couplings if couplings and couplings.size() else None
-    target = Target.from_configuration(
-        [*sorted(gates), "measure", *["reset"] * dynamic],
-        couplings.size() if couplings else UNBOUNDED_QUBITS,
-        couplings,
-    )
-    if dynamic:
-        target.add_instruction(IfElseOp, name="if_else")
-    return target
-
-
-def _gate_set(names: set[str], noise: Noise) -> tuple[str, str]:
-    """An Euler basis and an entangler. Those that a noise model acts on come first."""
-    noisy = set(noise.model.noise_instructions) if isinstance(noise, ModelNoise) else set()
-    bases = [basis for basis, needed in EULER_BASES.items() if needed <= names]
-    entanglers = [name for name in ENTANGLERS if name in names]
-    if not bases or not entanglers:
-        raise InputError(
-            f"backend must offer general one-qubit gates and one of {', '.join(ENTANGLERS)}, but "
-            f"offers {', '.join(sorted(names))}."
-        )
-    return (
-        max(bases, key=lambda basis: len(noisy & EULER_BASES[basis])),
-        max(entanglers, key=lambda name: name in noisy),
-    )

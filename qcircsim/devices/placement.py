@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
-from qcircsim.devices.device import EULER_BASES, Device
+from qcircsim.devices.device import Device
+from qcircsim.devices.targets import EULER_BASES
 from qcircsim.support.arguments import Array
 from qcircsim.synthesis.gates import Gate, paths, width
 from qcircsim.synthesis.layout import Layout
@@ -45,7 +46,7 @@ def suited_layout(
     direct = _pair_costs(device)
     coupled = np.isfinite(direct)
     hops = shortest_path(coupled, unweighted=True)
-    routed = np.median(direct[coupled]) * (1 + GATES_PER_HOP * (hops - 1))
+    routed = _typical(direct[coupled]) * (1 + GATES_PER_HOP * (hops - 1))
     costs, links = _qubit_costs(gates, device, size, waiting), _links(gates, size)
     found = _search(costs, links, np.where(coupled, direct, routed), coupled)
     if found is None:
@@ -97,6 +98,10 @@ def _links(gates: Sequence[Gate], size: int) -> Array:
     return links + links.T
 
 
+def _typical(values: Array | list[int]) -> float:
+    return float(np.median(values)) if len(values) else 1.0
+
+
 def _pair_costs(device: Device) -> Array:
     costs = np.full((device.size, device.size), np.inf)
     for pair in sorted(device.pairs):
@@ -122,9 +127,9 @@ def _qubit_costs(gates: Sequence[Gate], device: Device, size: int, waiting: rang
     for (name, (qubit, *_)), count in counts.items():
         costs[qubit] += count * rates.get(name, 0)
         rounds[qubit] += count * (name in ("measure", "reset"))
-    gate_ticks = np.median([device.ticks(Gate(device.entangler, pair)) for pair in device.pairs])
+    gate_ticks = _typical([device.ticks(Gate(device.entangler, pair)) for pair in device.pairs])
     busy = _links(gates, size).sum(axis=1).max() * gate_ticks
-    wait = rounds.max() * np.median([device.ticks(gate) for gate in readouts])
+    wait = rounds.max() * _typical([device.ticks(gate) for gate in readouts])
     costs[waiting] += (busy + wait) * device.idle_rates
     costs[:, np.array(turns) >= 1] = np.inf
     return costs

@@ -38,6 +38,7 @@ class Job:
             is left at "sending" may or may not have arrived.
         attempt: How often it was sent anew after a failure.
         id: The provider's name for it.
+        account: A salted hash that tells whether the same account is asking about it.
         reason: Why it is not done, if something went wrong.
     """
 
@@ -46,6 +47,7 @@ class Job:
     state: str = "planned"
     attempt: int = 0
     id: str = ""
+    account: str = ""
     reason: str = ""
 
 

@@ -9,10 +9,8 @@ from qiskit_aer import AerSimulator
 from qiskit_aer.noise import NoiseModel
 
 from qcircsim.devices.device import Device
-from qcircsim.devices.noise import ModelNoise
 from qcircsim.execution.aer import run_bits
 from qcircsim.support.arguments import Array
-from qcircsim.support.errors import InputError
 from qcircsim.synthesis.conversion import Repeater
 from qcircsim.synthesis.gates import Gate, bit_width, flattened, kind_of, qubits_of, relabeled
 
@@ -33,19 +31,6 @@ def sample_program(
         method = "matrix_product_state" if wide else "statevector"
     options = {"method": method, "noise_model": noise, "shot_branching_enable": False}
     return run_bits(simulator, circuit, bits, shots, seed, **options)
-
-
-def check_noise_applies(program: Sequence[Gate], device: Device) -> None:
-    """Refuse a noise model that would leave the circuit ideal, which Aer would do silently."""
-    given = device.noise.model if isinstance(device.noise, ModelNoise) else None
-    if given is None or not {*given.noise_instructions} - {"measure"}:
-        return
-    if all(device.error(gate) is None for gate in flattened(program) if gate.name != "delay"):
-        used = sorted({gate.name for gate in flattened(program)})
-        raise InputError(
-            f"backend's noise model must act on the circuit's instructions, {', '.join(used)}, "
-            f"but acts on {', '.join(sorted(given.noise_instructions))}."
-        )
 
 
 def compact(program: Sequence[Gate], device: Device) -> tuple[QuantumCircuit, NoiseModel]:

@@ -9,7 +9,6 @@ from qcircsim.circuit.build import checked_steps
 from qcircsim.circuit.device_step import DeviceStep
 from qcircsim.devices.job_limits import shot_seconds, shots_per_job
 from qcircsim.execution.aer import job_seed
-from qcircsim.execution.noisy_aer import check_noise_applies
 from qcircsim.execution.results import Provenance
 from qcircsim.support import limits
 from qcircsim.support.arguments import Seed, generator, integer
@@ -61,7 +60,6 @@ def plan_run(
     steps, shots = check_request(steps, shots)
     device, program = step.device, step.program(steps)
     circuit = step.circuit(program, steps)
-    check_noise_applies(program.gates, device)
     seconds = shot_seconds(program.gates, device)
     largest = min(shots_per_job(seconds, device), max(1, BITS_PER_JOB // circuit.num_clbits))
     if batch_size is not None:

@@ -1,5 +1,6 @@
 """Sending one circuit to each kind of backend, and finding its jobs again."""
 
+import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -47,6 +48,10 @@ class Provider(ABC):
     def find(self, tag: str) -> list[str] | None:
         """The ids of the jobs with that tag, or None if the provider cannot tell."""
         return None
+
+    def account(self, tag: str) -> str:
+        """What tells accounts apart without revealing them. Each one sees only its own jobs."""
+        return ""
 
     def describe(self, error: Exception) -> str:
         """An error of the provider's client, fit to be shown and stored."""
@@ -136,17 +141,26 @@ class _Remote(Provider):
 
 class _IBM(_Remote):
     def find(self, tag: str) -> list[str]:
-        return [job.job_id() for job in self._service.jobs(job_tags=[tag], limit=None)]
+        jobs = self._service.jobs(job_tags=[tag], limit=None, instance=self._instance)
+        return [job.job_id() for job in jobs]
+
+    def account(self, tag: str) -> str:
+        return hashlib.sha256(f"{tag} {self._instance}".encode()).hexdigest()[:16]
 
     def describe(self, error: Exception) -> str:
         text, account = super().describe(error), self._service.active_account() or {}
-        for secret in filter(None, map(account.get, ("token", "instance"))):
+        for secret in filter(None, (account.get("token"), account.get("instance"), self._instance)):
             text = text.replace(secret, "[hidden]")
         return text
 
     @property
     def _is_sampled(self) -> bool:
         return True
+
+    @property
+    def _instance(self) -> str | None:
+        backend: Any = self._device.backend
+        return backend._instance
 
     @property
     def _service(self) -> Any:

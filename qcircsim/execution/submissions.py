@@ -24,7 +24,7 @@ from qcircsim.support.progress import progress
 from qcircsim.synthesis.step import CompiledStep
 
 FAILURES = ("ERROR", "CANCELLED")
-UNSURE = "it may have arrived, and the provider cannot be asked"
+UNSURE = "it may have arrived, and this account or provider cannot tell"
 
 
 class JobError(RuntimeError):
@@ -143,11 +143,11 @@ class Submission:
 
     def _send(self, jobs: list[Job], index: int) -> None:
         """The intent is saved first, so that a crash in between cannot lead to a second job."""
-        job, provider = jobs[index], self._provider
-        job.state, job.reason = "sending", ""
+        job, provider, tag = jobs[index], self._provider, self._tag(jobs, index)
+        job.state, job.account, job.reason = "sending", provider.account(tag), ""
         self._journal.save_jobs(jobs)
         try:
-            job.id, job.state = provider.send(job.shots, self._tag(jobs, index)), "sent"
+            job.id, job.state = provider.send(job.shots, tag), "sent"
         except Exception as error:
             job.reason = provider.describe(error)
         self._journal.save_jobs(jobs)
@@ -159,9 +159,9 @@ class Submission:
         job = jobs[index]
         if job.state != "sending":
             return
-        provider = self._provider
+        provider, tag = self._provider, self._tag(jobs, index)
         try:
-            found = provider.find(self._tag(jobs, index))
+            found = provider.find(tag) if provider.account(tag) == job.account else None
         except Exception as error:
             job.reason = provider.describe(error)
         else:

@@ -21,8 +21,6 @@ from qcircsim.synthesis.gates import qubits_of
 from qcircsim.synthesis.reading import read_step
 
 DEFAULT_SIZES = (1, 2, 4, 8, 16)
-# Up to here a step is tuned in a few seconds. That is 8 levels and two more qubits.
-QUICK_TUNING = 4**8
 
 
 @dataclass(frozen=True)
@@ -104,9 +102,11 @@ def device_sweep(
     chosen = device.forms if forms is None else forms
     forms = [choice(f"Each form, on {device.name},", form, device.forms) for form in chosen]
     steps = judged_steps(exact.alphabet) if steps is None else integer("steps", steps)
-    asked = DEFAULT_SIZES if memory_dims is None else memory_dims
+    asked = DEFAULT_SIZES if memory_dims is None else tuple(memory_dims)
     simulators = {_size(each, exact): each for each in asked}
     sizes = sorted(simulators)
+    if any(isinstance(each, Model) and each not in simulators.values() for each in asked):
+        raise InputError("memory_dims must have one model of each size, but has several.")
     if not sizes or not forms:
         raise InputError("memory_dims and forms must each hold a value, but one is empty.")
     tuning.check_words(exact.alphabet, steps)
@@ -118,7 +118,7 @@ def device_sweep(
         simulators[size] = small = given if isinstance(given, Model) else simulator_of(exact, size)
         step = compile_for_device(small, device, form=form, effort=effort)
         yield _candidate(size, step, wanted, probabilities(step.model, steps))
-        if tune and isinstance(step, RepeatedStep) and tuning.tuning_work(step) <= QUICK_TUNING:
+        if tune and isinstance(step, RepeatedStep) and tuning.is_quick(step):
             step = tuning.tune(step, exact, steps=steps)
             ideal = probabilities(read_step(build_circuit(step, 1)), steps)
             yield _candidate(size, step, wanted, ideal)

@@ -27,6 +27,8 @@ from qcircsim.support.threads import serial_blas
 
 WORK = Limit("entries in one state of its simulation", 2**20, "Use a smaller memory.")
 COMPARED_WORDS = Limit("words", 2**16, "Use fewer steps.")
+# That of 8 levels and two more qubits.
+QUICK_WORK = 4**8
 # Below this share of a word's probability, the total variation is rounded off to be smooth.
 SMOOTHING = 0.02
 TRIAL_ITERATIONS = 15
@@ -62,7 +64,7 @@ def tune(
     steps = judged_steps(target.alphabet) if steps is None else integer("steps", steps)
     iterations = integer("iterations", iterations)
     check_words(target.alphabet, steps)
-    WORK.check("Tuning", tuning_work(given))
+    WORK.check("Tuning", _work(given))
     if len(given.noisy.angles) == 0:
         raise InputError(f"step must have rotations to tune, but has none on {given.device.name}.")
 
@@ -83,7 +85,12 @@ def check_words(alphabet: Alphabet, steps: int) -> None:
     COMPARED_WORDS.check(subject, 2 ** min(symbol_bits(len(alphabet)) * steps, 64))
 
 
-def tuning_work(step: RepeatedStep) -> int:
+def is_quick(step: RepeatedStep) -> bool:
+    """Whether `tune` can do something for the step within a few seconds."""
+    return len(step.noisy.angles) > 0 and _work(step) <= QUICK_WORK
+
+
+def _work(step: RepeatedStep) -> int:
     """The size of the arrays in each iteration."""
     return 4 ** (len(step.noisy.kept) + len(step.qubits))
 

@@ -101,7 +101,8 @@ def compile_step(
             needs about half the gates. "unrolled" is static with its phases corrected, for use on
             fresh qubits. "unitary" skips synthesis.
         backend: A Qiskit backend, a ``CouplingMap`` or a list of pairs of qubits. Two-qubit gates
-            then act only on those pairs. The default couples all pairs.
+            then act only on those pairs. The default couples all pairs. To use a backend's
+            calibration and instructions too, see `compile_for_device`.
         effort: "low" uses only closed forms. "default" also fits circuits of up to about 500 gates.
             "high" searches several times longer, and fits up to about 1,000.
     """

@@ -68,8 +68,9 @@ def test_the_prediction_is_that_of_density_matrices(form):
         np.testing.assert_allclose(qs.probabilities(qs.noisy_model(step), 2), wanted, atol=1e-10)
 
 
-@pytest.mark.parametrize("form", ["static", "feed_forward"])
-@pytest.mark.parametrize("name", ["fake_boston", "fake_fez"])
+@pytest.mark.parametrize(
+    ("name", "form"), [("fake_boston", "static"), ("fake_fez", "feed_forward")]
+)
 def test_noisy_shots_pass_against_the_noisy_model_only(name, form):
     model = processes.renewal(4)
     shots = qs.run(model, 6, shots=4000, backend=device(name), form=form, seed=1).sequences

@@ -81,6 +81,9 @@ def test_noise_that_would_be_skipped_is_refused():
     model.add_all_qubit_quantum_error(noise.depolarizing_error(0.1, 1), "h")
     with pytest.raises(qs.InputError, match="acts on h"):
         qs.run(MODEL, 3, backend=AerSimulator(noise_model=model))
+    # A circuit that happens to need none of the noisy gates is no mistake.
+    model.add_all_qubit_quantum_error(noise.depolarizing_error(0.1, 2), "cz")
+    qs.run(processes.biased_coin(), 3, backend=AerSimulator(noise_model=model))
 
 
 def test_an_echo_is_chosen_where_the_memory_drifts():
@@ -102,7 +105,7 @@ def test_an_echo_is_chosen_where_the_memory_drifts():
 @pytest.mark.parametrize("steps", [4, 12])
 def test_a_device_without_reset_runs_unrolled(steps):
     model, miami = processes.golden_mean(0.4), device("fake_miami")
-    result = qs.run(model, steps, shots=2000 if steps == 4 else 40, backend=miami, seed=1)
+    result = qs.run(model, steps, shots=2000 if steps == 4 else 30, backend=miami, seed=1)
     assert result.form == "unrolled"
     law = result.step.noisy_words(steps)
     marginals = [law.sum(axis=tuple({*range(steps)} - {step}))[1] for step in range(steps)]

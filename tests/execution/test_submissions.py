@@ -88,6 +88,17 @@ def test_a_disconnect_while_sending_sends_nothing_twice(server, event):
     assert len(reopened().collect().sequences) == 900
 
 
+def test_another_account_does_not_take_a_job_that_it_cannot_see_for_unsent(server):
+    server.faults = {"accepted 1": ConnectionError()}
+    with pytest.raises(qs.JobError):
+        qs.submit(MODEL, 6, backend=NAME)
+    server.instance = "crn:other"
+    reopened().resume()
+    assert len(server.records()) == 1
+    server.instance = "crn:private"
+    assert len(reopened().collect().sequences) == 1024
+
+
 @pytest.mark.parametrize("status", ["failed", "cancelled"])
 def test_a_failed_job_loses_none_of_the_others(server, status):
     submission = submit()

@@ -4,14 +4,19 @@ import scipy.linalg
 from qiskit import QuantumCircuit
 from qiskit.circuit.library import CXGate, SwapGate, iSwapGate
 from qiskit.quantum_info import Operator, random_statevector, random_unitary
+from scipy.stats import unitary_group
 
 from qcircsim import processes
 from qcircsim.synthesis import templates
+from qcircsim.synthesis.columns import shortened
 from qcircsim.synthesis.conversion import Repeater
 from qcircsim.synthesis.fit_problem import Point, StepProblem
-from qcircsim.synthesis.gates import two_qubit_count
+from qcircsim.synthesis.gates import cz, two_qubit_count
 from qcircsim.synthesis.instrument import Instrument
+from qcircsim.synthesis.layout import Layout
 from qcircsim.synthesis.multiplexers import diagonal
+from qcircsim.synthesis.routes import has_structure
+from qcircsim.synthesis.simulation import apply_gates
 from qcircsim.synthesis.states import controlled_prepare, prepare
 from qcircsim.synthesis.unitaries import expand_blocks, unitary_blocks
 
@@ -85,3 +90,19 @@ def test_the_fits_jacobian_matches_finite_differences(feed_forward):
         coordinates(problem.residual(problem.moved(point, h * direction))) for h in (1e-6, -1e-6)
     )
     np.testing.assert_allclose((ahead - behind) / 2e-6, direction @ jacobian, atol=1e-7)
+
+
+@pytest.mark.parametrize("count", [1, 3, 8])
+def test_fitted_columns_are_exact_and_stay_on_the_line(count):
+    columns = unitary_group.rvs(8, random_state=count)[:, :count]
+    gates = shortened([cz(0, 1)] * 40, columns, Layout.line(3))
+    overlaps = np.sum(columns.conj() * apply_gates(gates, np.eye(8, count)), axis=0)
+    np.testing.assert_allclose(np.abs(overlaps), 1, atol=1e-12)
+    pairs = [gate.qubits for gate in gates if gate.name == "cz"]
+    assert len(pairs) <= 15
+    assert {*pairs} <= {(0, 1), (1, 2)}
+
+
+def test_a_memoryless_model_has_no_structure_to_use():
+    coin = Instrument.from_kraus(np.array([0.6, 0.8]).reshape(2, 1, 1, 1))
+    assert not has_structure(coin, "static")

@@ -9,7 +9,7 @@ from qiskit import QuantumCircuit
 
 from qcircsim.circuit.device_step import DeviceStep, RepeatedStep
 from qcircsim.circuit.parking import parked
-from qcircsim.circuit.preparation import preparation
+from qcircsim.circuit.preparation import preparation, with_cheaper_start
 from qcircsim.circuit.walking import WalkingStep
 from qcircsim.devices.device import Backend, Device
 from qcircsim.devices.native import append_program, lowered
@@ -24,6 +24,7 @@ from qcircsim.models.quantization import as_quantum
 from qcircsim.models.quantum import QuantumModel
 from qcircsim.support.arguments import Array, choice
 from qcircsim.support.errors import InputError
+from qcircsim.support.limits import Limit
 from qcircsim.synthesis import routes
 from qcircsim.synthesis.conversion import from_qiskit
 from qcircsim.synthesis.fitting import EFFORTS
@@ -38,6 +39,7 @@ from qcircsim.synthesis.step import (
     reachable_part,
 )
 
+LEVELS = Limit("memory levels", 256, "Compress the model first.")
 # Choices are judged on this many bits of output, which is ten binary symbols.
 JUDGED_BITS = 10
 # Up to this width, a choice is made by exact prediction and not by rule.
@@ -67,6 +69,7 @@ def compile_for_device(
     if given and form not in (None, given.form):
         raise InputError(f"form must be that of the compiled step, {given.form}, but is {form!r}.")
     source = model.model if isinstance(model, CompiledStep) else reachable_part(as_quantum(model))
+    LEVELS.check("A circuit for a device", source.memory_dim)
     form = _available_form(given.form if given else form, device)
     if form == "unrolled":
         return WalkingStep.of(source, device, effort)
@@ -74,7 +77,7 @@ def compile_for_device(
     candidates, steps = [], judged_steps(source.alphabet)
     for step in [given] if given else _candidate_steps(source, device, form, effort):
         step = replace(step, gates=_left_clean(step.gates, step), layout=step.layout.compact())
-        opening = device_opening(preparation(step, fit=effort != "low"), step)
+        opening = device_opening(preparation(with_cheaper_start(step), fit=effort != "low"), step)
         if found := place(opening + steps * step.gates, device, step.qubits, step.memory):
             candidates.append((found, step, opening))
     if not candidates:

@@ -9,9 +9,11 @@ from qcircsim.devices.transfer import density_of, kraus_of
 from qcircsim.linalg.matrices import nearest_isometry, padded
 from qcircsim.models.alphabet import with_invalid_codes
 from qcircsim.models.model import Model
+from qcircsim.models.quantization import as_quantum
 from qcircsim.models.quantum import QuantumModel
+from qcircsim.support import limits
 from qcircsim.support.errors import InputError
-from qcircsim.synthesis.step import CompiledStep
+from qcircsim.synthesis.step import CompiledStep, reachable_part
 
 
 def noisy_model(
@@ -28,6 +30,8 @@ def noisy_model(
     exactly. Its ``initial`` is the noisy preparation's, and its alphabet has a label for each
     invalid code. The arguments are those of `compile_for_device`, or just a result of that.
     """
+    if isinstance(model, Model):  # Refuse before any synthesis.
+        limits.NOISY_LEVELS.check("The noisy step", reachable_part(as_quantum(model)).memory_dim)
     step = repeated_step(as_device_step(model, backend, form, effort))
     start, transfers = step.noisy.matrices
     stacks = [kraus_of(transfer) for transfer in transfers]

@@ -1,9 +1,11 @@
 """Putting the memory qubits into the model's initial state."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from qcircsim.exact.evolution import branch
 from qcircsim.linalg.matrices import bit_count, complete_unitary, dagger, padded
 from qcircsim.support import limits
 from qcircsim.support.arguments import Array
@@ -13,6 +15,9 @@ from qcircsim.synthesis.layout import Layout
 from qcircsim.synthesis.states import prepare
 from qcircsim.synthesis.step import CompiledStep
 from qcircsim.synthesis.unitaries import expand_blocks, unitary_blocks
+
+# A larger mixture takes more gates than several steps do.
+CHEAP_MIXTURE_LEVELS = 8
 
 
 def initial_ensemble(step: CompiledStep) -> tuple[Array, Array]:
@@ -54,6 +59,29 @@ def preparation(
     rotate = inverse(expand_blocks(unitary_blocks(dagger(eigenbasis)), leave_phases=True)[0])
     weigh = _on_layout(prepare(amplitudes, index), amplitudes[:, None], step.layout, fit)
     return merged(weigh + draw + _on_layout(rotate, states.T, step.layout, fit))
+
+
+def with_cheaper_start(step: CompiledStep) -> CompiledStep:
+    """The step from a pure state with exactly the same output, if its own is a large mixture.
+
+    There is one if the output depends only on the memory's populations in some basis, as a renewal
+    process's does. Each forecast is then diagonal in it, so a random sum of them reveals it.
+    """
+    model, rng = step.model, np.random.default_rng(0)
+    if model.memory_dim <= CHEAP_MIXTURE_LEVELS or len(model.ensemble()[0]) == 1:
+        return step
+    backwards = dagger(model.kraus)
+    forecast = np.zeros_like(model.effects[0])
+    for _ in range(model.memory_dim):
+        forecast = branch(backwards, forecast[None])[0].sum(axis=0)
+        forecast = forecast + np.tensordot(rng.random(len(backwards)), model.effects, 1)
+    basis = np.linalg.eigh(forecast)[1]
+    probe = (basis * rng.random(len(basis))) @ dagger(basis)
+    images = dagger(basis) @ branch(backwards, probe[None])[0] @ basis
+    if np.abs(images * (1 - np.eye(len(basis)))).max() > 1e-9:
+        return step
+    populations = np.diagonal(dagger(basis) @ model.initial @ basis).real
+    return replace(step, model=model.starting_from(basis @ np.sqrt(np.maximum(populations, 0))))
 
 
 def _on_layout(gates: list[Gate], columns: Array, layout: Layout, fit: bool) -> list[Gate]:

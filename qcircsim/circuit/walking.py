@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from qcircsim.circuit.device_step import DeviceStep, Program
-from qcircsim.circuit.preparation import initial_ensemble, preparation
+from qcircsim.circuit.preparation import initial_ensemble, preparation, with_cheaper_start
 from qcircsim.devices.device import Device
 from qcircsim.devices.native import lowered
 from qcircsim.devices.placement import place
@@ -37,9 +37,10 @@ class WalkingStep(DeviceStep):
         construction = routes.cheapest(instrument, "unrolled", line, EFFORTS[effort])
         step = finished_step(model, construction, "unrolled", line)
 
-        weights, states = initial_ensemble(step)
+        start = with_cheaper_start(step)
+        weights, states = initial_ensemble(start)
         copies = range(len(step.memory), len(step.memory) + bit_count(len(weights)))
-        wider = replace(step, layout=Layout.line(copies.stop))
+        wider = replace(start, layout=Layout.line(copies.stop))
         opening = preparation(wider, copies, fit=effort != "low")
         if copies and effort != "low":
             purified = padded(weights[:, None] ** 0.5 * states, (2 ** len(copies), len(step.gauge)))

@@ -35,8 +35,9 @@ class NoisyStep:
         memory: Sequence[int],
         symbol_bits: int,
     ) -> None:
+        limits.NOISY_LEVELS.check("The noisy step", 2 ** len(memory))
         self.kept = _carrying_qubits(opening, body, device, memory)
-        limits.NOISY_LEVELS.check("The noisy step", 2 ** len(self.kept))
+        limits.NOISY_LEVELS.check("With its inexact resets, the noisy step", 2 ** len(self.kept))
         self.angles = np.concatenate([angles_of(opening), angles_of(body)])
         self._cut, self._width = len(angles_of(opening)), len(qubits_of(body))
         self._qubits = tuple(reversed(self.kept))

@@ -12,6 +12,7 @@ import qcircsim as qs
 from qcircsim import processes
 from qcircsim.circuit import device_compiler
 from qcircsim.circuit.export import to_qasm
+from qcircsim.circuit.preparation import with_cheaper_start
 from tests.fakes import device
 
 MODELS = {
@@ -61,6 +62,26 @@ def test_a_structured_step_gets_couplings_of_its_own_shape():
     counted = qs.resources(processes.renewal(8), backend=device("fake_boston"), effort="low")
     assert counted.two_qubit_gates == qs.resources(processes.renewal(8)).two_qubit_gates == 10
     assert 3.3e-6 < counted.seconds < 6e-6
+
+
+@pytest.mark.parametrize("form", ["static", "unrolled"])
+def test_a_large_clock_starts_from_a_pure_state_with_the_same_output(form):
+    clock = processes.renewal(np.arange(1, 13) / 78)
+    step = qs.compile_for_device(
+        clock, device("fake_miami" if form == "unrolled" else "fake_fez"), effort="low"
+    )
+    assert step.gate_counts[0] < 60
+    assert_runs_exactly(step, clock, steps=2)
+    np.testing.assert_allclose(
+        qs.probabilities(with_cheaper_start(step.step).model, 14),
+        qs.probabilities(clock, 14),
+        atol=1e-10,
+    )
+
+
+def test_other_mixtures_are_prepared_as_they_are():
+    step = qs.compile_step(processes.random_unifilar(12, seed=1), effort="low")
+    assert with_cheaper_start(step) is step
 
 
 def test_bad_qubits_and_dead_pairs_are_avoided():
@@ -142,6 +163,8 @@ def test_what_a_device_cannot_do_is_refused():
     qs.build_circuit(model, 2400, backend=manila, form="feed_forward")
     with pytest.raises(qs.InputError, match="2,401 one-bit broadcasts"):
         qs.build_circuit(model, 2401, backend=manila, form="feed_forward")
+    with pytest.raises(qs.InputError, match="limit is 32"):
+        qs.noisy_model(processes.renewal(64), manila)
     with pytest.raises(qs.InputError, match="qubits in a line"):
         qs.build_circuit(model, 9, backend=manila, form="unrolled")
     with pytest.raises(qs.InputError, match="no if_else"):

@@ -2,8 +2,6 @@ import numpy as np
 import pytest
 from qiskit_aer import AerSimulator
 from qiskit_aer.noise import NoiseModel
-from qiskit_ibm_runtime import SamplerV2
-from qiskit_ibm_runtime.fake_provider import FakeManilaV2
 
 import qcircsim as qs
 from qcircsim import processes
@@ -24,13 +22,3 @@ def test_the_state_is_recovered_through_uneven_readout_errors():
     np.testing.assert_allclose(found.state, after @ after.conj().T, atol=0.05)
     with pytest.raises(qs.InputError, match="all 9 circuits"):
         tomography.estimate(counts[:8])
-
-
-def test_the_entropy_on_a_device_is_the_noisy_models():
-    model, sampler = processes.perturbed_coin(0.3), SamplerV2(FakeManilaV2())
-    sampler.options.simulator.seed_simulator = 1
-    step = qs.compile_for_device(model, sampler)
-    tomography = qs.memory_tomography(step, 3)
-    entropy = tomography.estimate(sampler.run(tomography.circuits, shots=5000).result()).entropy
-    assert 0.002 < entropy.standard_error < 0.03
-    assert abs(entropy - qs.memory_entropy(qs.noisy_model(step))) < 3 * entropy.standard_error

@@ -13,22 +13,28 @@ from experiments.benchmarks.harness import Table, side_by_side
 
 
 def sequences(count: int, folder: Path) -> None:
-    header = ["Symbols", "Layout", "Write, s", "To savetxt", "Read, s", "To loadtxt"]
+    header = ["Symbols", "Layout", "Write, s", "To savetxt", "Read, s", "To loadtxt", "`tolist`, s"]
     table = Table(f"Text files of {count:,} symbols, and the ratio to NumPy", header)
     ours, theirs = folder / "ours.txt", folder / "theirs.txt"
     for symbols, width in ((2, 1000), (20, 1000), (4, 1)):
         data = np.random.default_rng(0).integers(symbols, size=(count // width, width))
+        rows = data.T if width == 1 else data
         write = side_by_side(
-            partial(qs.write_sequences, data.T if width == 1 else data, ours),
+            partial(qs.write_sequences, rows, ours),
             partial(np.savetxt, theirs, data, fmt="%d"),
             rounds=1,
         )
         assert np.array_equal(np.concatenate(qs.read_sequences(theirs)), data.ravel())
         read = side_by_side(
-            partial(qs.read_sequences, theirs), partial(np.loadtxt, theirs, np.uint8), rounds=3
+            partial(qs.read_sequences, theirs),
+            partial(np.loadtxt, theirs, np.uint8),
+            rows.tolist,
+            rounds=3,
         )
         layout = f"{width:,} on each line"
-        table.add(symbols, layout, write[0], write[1] / write[0], read[0], read[1] / read[0])
+        table.add(
+            symbols, layout, write[0], write[1] / write[0], read[0], read[1] / read[0], read[2]
+        )
 
 
 def start_up(rounds: int) -> None:

@@ -17,13 +17,13 @@ TABLE_ENTRIES = 2**17
 MAX_LENGTH = 12
 
 
-def best_length(symbols: int, width: int, positions: int) -> int:
+def best_length(symbols: int, width: int, positions: int, entries: int = TABLE_ENTRIES) -> int:
     """The word length that best trades the cost of the table against that of the pass."""
 
     def cost(length: int) -> float:
         return positions / length * (width**2 + 60) + 2 * symbols**length * (width**3 / 4 + 150)
 
-    fitting = [k for k in range(2, MAX_LENGTH + 1) if symbols**k * width**2 <= TABLE_ENTRIES]
+    fitting = [k for k in range(2, MAX_LENGTH + 1) if symbols**k * width**2 <= entries]
     return min([1, *fitting], key=cost)
 
 

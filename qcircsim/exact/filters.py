@@ -95,9 +95,13 @@ def make_filter(
     tensor = aligned_tensor(model, alphabet or model.alphabet)
     if isinstance(model, HMM):
         return _DistributionFilter(tensor, model.initial)
-    tensor = tensor.astype(np.result_type(tensor, model.initial))
-    kind = _FactorFilter if model.kraus_rank == 1 else _DensityFilter
-    return kind(tensor, model.initial.astype(tensor.dtype))
+    return quantum_filter(tensor, model.initial)
+
+
+def quantum_filter(tensor: Array, initial: Array) -> Filter:
+    dtype = np.result_type(tensor, initial)
+    kind = _FactorFilter if tensor.shape[1] == 1 else _DensityFilter
+    return kind(tensor.astype(dtype), initial.astype(dtype))
 
 
 class _DistributionFilter(Filter):

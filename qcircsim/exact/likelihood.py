@@ -6,15 +6,20 @@ from typing import cast
 import numpy as np
 
 from qcircsim.exact import blocks
-from qcircsim.exact.filters import Chunk, make_filter
+from qcircsim.exact.filters import Chunk, Filter, make_filter, quantum_filter
 from qcircsim.exact.reduction import cheapest_form
 from qcircsim.exact.words import probabilities
 from qcircsim.models.alphabet import Data, Encoded, Label, encode
 from qcircsim.models.hmm import HMM
 from qcircsim.models.model import Model, SameKind, check_model
+from qcircsim.models.quantum import QuantumModel
 from qcircsim.support.arguments import Array
 from qcircsim.support.errors import InputError
 from qcircsim.support.threads import thread_map
+
+LONG_DATA = 1000
+# A quantum word that is less likely than this may be a forbidden one, with round-off.
+TRUSTED_CHANCE = 1e-14
 
 
 def log_likelihood(model: Model, data: Data) -> float:
@@ -24,24 +29,45 @@ def log_likelihood(model: Model, data: Data) -> float:
     """
     check_model(model)
     encoded, model = encode(data, model.alphabet), cheapest_form(model)
-    if isinstance(model, HMM) and np.isfinite(total := _by_words(model, encoded)):
-        return total
-    totals = make_filter(model).summarize(
-        encoded,
-        lambda chunks: sum(chunk.log_chances.sum() for chunk in chunks),
-        forecasts=False,
+    # The fast ways take a word at a time. They give -inf wherever the careful way has to decide.
+    total = -np.inf
+    if len(encoded.indices) >= LONG_DATA:
+        total = (
+            _hmm_by_words(model, encoded)
+            if isinstance(model, HMM)
+            else _quantum_by_words(model, encoded)
+        )
+    return total if total > -np.inf else _summed(make_filter(model), encoded, -np.inf)
+
+
+def _summed(memory: Filter, data: Encoded, lowest: float) -> float:
+    def total(chunks: Iterator[Chunk]) -> float:
+        return sum(
+            c.log_chances.sum() if c.log_chances.min() >= lowest else -np.inf for c in chunks
+        )
+
+    return float(sum(memory.summarize(data, total, forecasts=False)))
+
+
+def _quantum_by_words(model: QuantumModel, data: Encoded) -> float:
+    symbols, positions = len(model.alphabet), len(data.indices)
+    length = blocks.best_length(
+        symbols, model.memory_dim, positions, max(2**16, 2**8 * model.initial.size)
     )
-    return float(sum(totals))
+    if model.kraus_rank > 1 or length == 1:
+        return -np.inf
+    table = blocks.word_table(model.kraus[:, 0], length).swapaxes(1, 2)
+    words = blocks.Blocks.of(data, symbols, length).words
+    return _summed(quantum_filter(table[:, None], model.initial), words, np.log(TRUSTED_CHANCE))
 
 
-def _by_words(hmm: HMM, data: Encoded) -> float:
-    """The fast way for an HMM. It gives -inf wherever the careful way has to decide."""
+def _hmm_by_words(hmm: HMM, data: Encoded) -> float:
     size, symbols = hmm.memory_dim, len(hmm.alphabet)
     length = blocks.best_length(symbols, size, len(data.indices))
     # No product may underflow, neither within the table nor with the faintest weight.
     rarest = hmm.transitions.min(initial=1, where=hmm.transitions > 0)
     length = min(length, int(-150 / np.log10(rarest / 2)))
-    if length < 1 or len(data.indices) < 1000:
+    if length < 1:
         return -np.inf
     table = blocks.word_table(hmm.transitions, length)
     start = hmm.initial[None].copy()

@@ -39,11 +39,11 @@ def read_bytes(path: FilePath, limit: Limit) -> bytes:
 
 def read_stream(stream: io.BufferedIOBase, limit: Limit) -> bytes:
     """Pipes and gzip tell no size beforehand, so they are read in blocks, up to the limit."""
-    content = io.BytesIO()
-    while block := stream.read(2**24):
-        limit.check("The file", content.tell() + len(block))
-        content.write(block)
-    return content.getvalue()
+    blocks: list[bytes] = []
+    while block := stream.read(2**26):
+        blocks.append(block)
+        limit.check("The file", sum(map(len, blocks)))
+    return b"".join(blocks)
 
 
 def parse_npy(content: bytes) -> Array:

@@ -48,7 +48,9 @@ def _parse(text: Array, delimiter: int, values: Array, ends: Array) -> tuple[int
             return 0, 0
         value, mark = text[at] - ZERO, text[at + one]
         at += one + one
-        if value and ZERO <= mark <= NINE:
+        if ZERO <= mark <= NINE:
+            if value == 0:
+                return 0, 0
             value, mark = 10 * value + mark - ZERO, text[at]
             at += one
         values[count] = value

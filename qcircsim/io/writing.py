@@ -22,6 +22,8 @@ from qcircsim.models.alphabet import (
 from qcircsim.support.arguments import Array
 from qcircsim.support.errors import InputError
 
+# This many symbols stay in the processor's cache.
+PIECE = 2**15
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 
@@ -33,8 +35,7 @@ def write_sequences(data: Data, path: FilePath) -> None:
     if not lengths.size or not lengths.all():
         raise InputError("data must hold at least one symbol in each sequence, but does not.")
     if np.ptp(lengths) == 0:
-        rows = encoded.indices.reshape(len(lengths), -1)
-        write_chunks([rows], rows.shape, alphabet, path)
+        write_chunks([encoded.indices], (len(lengths), int(lengths[0])), alphabet, path)
         return
     check_sequence_path(path, alphabet)
     if (suffix := Path(path).suffix.lower()) == ".npy":
@@ -88,8 +89,9 @@ def write_text(
     if steps <= 2 or any(isinstance(label, str) and len(label) > 1 for label in alphabet):
         file.write(LAYOUT_LINE)
     for chunk in filter(np.size, chunks):
-        file.write(_text(chunk.ravel(), slice(steps - 1 - written % steps, None, steps), table))
-        written += chunk.size
+        for piece in np.split(chunk.ravel(), range(PIECE, chunk.size, PIECE)):
+            file.write(_text(piece, slice(steps - 1 - written % steps, None, steps), table))
+            written += piece.size
 
 
 def _cell_table(alphabet: Alphabet, separator: str) -> Array:

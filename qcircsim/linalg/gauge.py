@@ -30,7 +30,7 @@ def isometric_gauge(
         residual = np.abs(kraus @ gauge - images).max() / scale
         if residual < best[0]:
             best = (residual, kraus, gauge)
-        if residual < target:
+        if residual < target * max(1, len(gram) / 256):  # Round-off grows with the size.
             break
         _, weights, rows = np.linalg.svd(stacked, full_matrices=False)
         gauge = (weights[:, None] * rows)[weights > 0.25 * target * scale]

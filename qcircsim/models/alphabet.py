@@ -7,6 +7,7 @@ how digits read from text match integer labels.
 import reprlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import Any, TypeAlias
@@ -168,12 +169,21 @@ def encode(
 def labels_in(data: Data) -> Alphabet:
     """The distinct labels of the data, sorted."""
     labels, _ = _flatten(data, "data")
-    distinct = (
-        np.unique(labels)
-        if isinstance(labels, np.ndarray) and labels.dtype != object
-        else _factorize(labels, "data")[0]
-    )
+    plain = isinstance(labels, np.ndarray) and labels.dtype != object
+    distinct = _distinct(np.asarray(labels)) if plain else _factorize(labels, "data")[0]
     return sorted_labels(plain_label(value, "data") for value in distinct)
+
+
+def _distinct(array: Array) -> Array:
+    """Without a sort, if the first integers already fill the range of all."""
+    early = np.unique(array[:4096])
+    if (
+        array.size
+        and array.dtype.kind in "iu"
+        and len(early) == 1 + int(array.max()) - int(array.min())
+    ):
+        return early
+    return np.unique(array)
 
 
 def _string_hint(label: Label, index: dict[str, int]) -> str:
@@ -196,19 +206,27 @@ def _flatten(data: Data, name: str) -> tuple[Array | list[Any], Sequence[int] | 
     items = list(array if hasattr(data, "__array__") else data)
     kinds = {issubclass(kind, list | tuple | np.ndarray | range) for kind in set(map(type, items))}
     if True not in kinds:
-        return items, [len(items)]
+        return _joined([items]), [len(items)]
     if False in kinds:
         raise InputError(f"{name} must hold either labels or sequences, but mixes the two.")
     lengths = [len(item) for item in items]
     if all(isinstance(item, np.ndarray) and item.ndim == 1 for item in items):
         return np.concatenate(items), lengths
-    return list(chain.from_iterable(items)), lengths
+    return _joined(items), lengths
+
+
+def _joined(sequences: list[Any]) -> Array | list[Any]:
+    """Lists of small integers become bytes, which is several times faster than any other way."""
+    if all(type(each) is list for each in sequences):
+        with suppress(TypeError, ValueError):
+            return np.frombuffer(b"".join(map(bytes, sequences)), np.uint8)
+    return list(chain.from_iterable(sequences))
 
 
 def _factorize(labels: Array | list[Any], name: str) -> tuple[list[Any], Array]:
     """The distinct values, and the position among them of each label."""
     if isinstance(labels, np.ndarray) and labels.dtype != object:
-        distinct = np.unique(labels)
+        distinct = _distinct(labels)
         return distinct.tolist(), np.searchsorted(distinct, labels)
     try:
         codes = {label: code for code, label in enumerate(dict.fromkeys(labels))}

@@ -89,3 +89,15 @@ def test_an_impossible_past_is_refused():
 def test_too_many_words_are_refused():
     with pytest.raises(qs.InputError, match="limit"):
         qs.probabilities(processes.even(), 40)
+
+
+def test_a_forbidden_word_is_found_anywhere_in_long_quantum_data():
+    model = qs.quantize(processes.golden_mean())
+    (data,) = qs.sample(model, 5000, seed=0)
+    assert qs.log_likelihood(model, data) == pytest.approx(
+        qs.log_likelihood(processes.golden_mean(), data)
+    )
+    for place in range(2000, 2013):
+        spoiled = data.copy()
+        spoiled[place : place + 2] = 0
+        assert qs.log_likelihood(model, spoiled) == -np.inf

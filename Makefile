@@ -2,7 +2,7 @@ PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint benchmarks circuits
+.PHONY: demo test lint benchmarks circuits reference
 
 demo: $(READY)
 	$(BIN)/qcircsim run renewal:32 --memory 8 --steps 20 --shots 10000 --seed 1
@@ -19,9 +19,12 @@ lint: $(READY)
 circuits: $(READY)
 	$(BIN)/python -m experiments.export_circuits
 
+reference: $(READY)
+	$(BIN)/python -m experiments.write_reference
+
 benchmarks: $(READY)
 	$(BIN)/pip install --quiet --editable ".[peers]"
-	$(BIN)/python -m experiments.benchmarks
+	$(BIN)/python -m experiments.benchmarks --write
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv

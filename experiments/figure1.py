@@ -6,7 +6,7 @@ import numpy as np
 
 import qcircsim as qs
 from experiments.benchmarks.harness import Table
-from experiments.harness import figure_options, sampled_waits
+from experiments.harness import draw, sampled_waits
 from qcircsim.linalg.matrices import psd_factor
 
 # The entropies of the exact memory, of Algorithm 1's, and of the spectrum cut to half.
@@ -47,4 +47,4 @@ def main(*, quick: bool, output: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(**figure_options(__doc__))
+    draw(main, "figure1", __doc__)

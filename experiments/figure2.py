@@ -6,7 +6,7 @@ import numpy as np
 
 import qcircsim as qs
 from experiments.benchmarks.harness import Table
-from experiments.harness import figure_options
+from experiments.harness import draw
 
 
 def main(*, quick: bool, output: Path) -> None:
@@ -40,4 +40,4 @@ def main(*, quick: bool, output: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(**figure_options(__doc__))
+    draw(main, "figure2", __doc__)

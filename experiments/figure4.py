@@ -6,7 +6,7 @@ import numpy as np
 
 import qcircsim as qs
 from experiments.benchmarks.harness import Table
-from experiments.harness import figure_options, sampled_waits
+from experiments.harness import draw, sampled_waits
 from qcircsim.models.model import Model
 
 PAPER = {
@@ -53,4 +53,4 @@ def main(*, quick: bool, output: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(**figure_options(__doc__))
+    draw(main, "figure4", __doc__)

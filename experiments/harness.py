@@ -1,12 +1,14 @@
 """What the scripts of the figures share."""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import qcircsim as qs
+from experiments.benchmarks.harness import published
 from qcircsim.models.model import Model
 from qcircsim.support.arguments import Array
 
@@ -21,6 +23,13 @@ def figure_options(description: str | None) -> dict[str, Any]:
     arguments = parser.parse_args()
     arguments.output.mkdir(parents=True, exist_ok=True)
     return vars(arguments)
+
+
+def draw(main: Callable[..., None], name: str, description: str | None) -> None:
+    """Run a figure's script. A full run into docs/ replaces its table there too."""
+    options = figure_options(description)
+    with published(name if options == {"quick": False, "output": FIGURES} else None):
+        main(**options)
 
 
 def sampled_waits(model: Model, symbols: int, length: int) -> Array:

@@ -16,7 +16,7 @@ import numpy as np
 from hmmlearn.hmm import CategoricalHMM
 
 import qcircsim as qs
-from experiments.benchmarks.harness import Table
+from experiments.benchmarks.harness import Table, published
 from qcircsim.metrics.prediction import mean_bits
 from qcircsim.support.arguments import Array
 
@@ -88,7 +88,10 @@ def main(folder: Path, sizes: tuple[int, ...] = (2, 4, 8)) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help=f"holds any of {', '.join(FILES)}")
-    folder = parser.parse_args().folder
+    parser.add_argument("--write", action="store_true", help="also replace the table in docs/")
+    arguments = parser.parse_args()
+    folder = arguments.folder
     if not any((folder / name).exists() for name in FILES):
         parser.error(f"{folder} holds none of the files")
-    main(folder)
+    with published("real_data" if arguments.write else None):
+        main(folder)

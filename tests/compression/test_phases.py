@@ -54,7 +54,7 @@ def test_phases_lower_an_entropy_only_where_they_can():
 
 
 def test_three_states_fit_in_a_qubit():
-    """Loomis and Crutchfield (2019) give this chain an exact memory of two levels and one bit."""
+    """The overlaps can be 1/2 with a loop phase of pi, as for three states on a great circle."""
     chain = processes.markov_chain(np.eye(3) / 2 + 1 / 6)
     model = qs.quantize(chain, phases=qs.best_phases(chain, objective="dimension"))
     assert (qs.quantize(chain).memory_dim, model.memory_dim) == (3, 2)

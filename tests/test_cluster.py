@@ -31,6 +31,9 @@ def test_shots_and_restarts(client):
     model = qs.processes.random_quantum(3, seed=0)
     data = qs.sample(model, 100, shots=300, seed=1)
     np.testing.assert_array_equal(qs.sample(model, 100, shots=300, seed=1, client=client), data)
+    local = qs.run(model, 5, shots=200, seed=3, batch_size=30)
+    shared = qs.run(model, 5, shots=200, seed=3, batch_size=30, client=client)
+    np.testing.assert_array_equal(shared.sequences, local.sequences)
     for fit in (qs.fit_quantum, qs.fit_classical):
         assert fit(data, 2, seed=2, client=client).model == fit(data, 2, seed=2).model
 

@@ -9,6 +9,7 @@ from qcircsim.circuit.preparation import initial_ensemble, preparation, pure_pre
 from qcircsim.devices.device import Backend, couplings_of, is_device
 from qcircsim.models.model import Model
 from qcircsim.support.errors import InputError
+from qcircsim.support.text import ShownAsText
 from qcircsim.synthesis.conversion import from_qiskit
 from qcircsim.synthesis.gates import Gate, flattened, paths, two_qubit_count
 from qcircsim.synthesis.layout import Couplings, Layout
@@ -21,7 +22,7 @@ COUNTED_STATES = 4
 
 
 @dataclass(frozen=True)
-class Resources:
+class Resources(ShownAsText):
     """The cost of one step. Gates and depth are those of the worst executed path.
 
     Attributes:

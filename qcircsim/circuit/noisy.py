@@ -8,12 +8,13 @@ from qcircsim.devices.device import Backend
 from qcircsim.devices.transfer import density_of, kraus_of
 from qcircsim.linalg.matrices import nearest_isometry, padded
 from qcircsim.models.alphabet import with_invalid_codes
+from qcircsim.models.minimization import reachable_part
 from qcircsim.models.model import Model
 from qcircsim.models.quantization import as_quantum
 from qcircsim.models.quantum import QuantumModel
 from qcircsim.support import limits
 from qcircsim.support.errors import InputError
-from qcircsim.synthesis.step import CompiledStep, reachable_part
+from qcircsim.synthesis.step import CompiledStep
 
 
 def noisy_model(

@@ -1,9 +1,10 @@
 """The commands that compile a circuit."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 import qcircsim as qs
 from qcircsim.cli import job_commands, options, output
@@ -33,6 +34,7 @@ On a device, both are for the whole initial state."""
 
 
 def run(
+    context: Context,
     model: options.ModelName,
     memory: options.Memory = None,
     classical: options.Classical = False,
@@ -53,14 +55,18 @@ def run(
     plot: options.Plot = None,
     path: SequenceFile = None,
     result_path: job_commands.ResultFile = None,
+    report: options.ReportFile = None,
+    scheduler: options.Scheduler = None,
     json: options.Json = False,
 ) -> None:
     """Compile a process, run it on Aer or a device, and check the shots."""
     from qcircsim.execution.plans import check_request
-    from qcircsim.io.sequence_files import check_sequence_path
+    from qcircsim.io.writing import check_sequence_path
 
-    job_commands.check_outputs([model], path, result_path, plot)
-    if no_wait and (backend == "aer" or path or result_path or plot):
+    options.check_outputs([model], path, result_path, report, plot=plot)
+    if scheduler and backend != "aer":
+        raise InputError("--scheduler must go with ideal Aer, since a device runs its own jobs.")
+    if no_wait and (backend == "aer" or path or result_path or plot or report):
         raise InputError("--no-wait must go with a device, and files with 'qcircsim jobs collect'.")
     check_request(steps, shots)
     process, simulator = options.load_models(model, memory, classical)
@@ -72,7 +78,10 @@ def run(
         simulator = step.model
     seed = options.chosen_seed(seed)
     if isinstance(step, qs.CompiledStep):
-        result = qs.run(step, steps, shots=shots, seed=seed, batch_size=batch_size)
+        with options.cluster(scheduler) as client:
+            result = qs.run(
+                step, steps, shots=shots, seed=seed, batch_size=batch_size, client=client
+            )
     else:
         plan = qs.plan_run(step, steps, shots=shots, seed=seed, batch_size=batch_size)
         with job_commands.unfinished_jobs():
@@ -83,18 +92,33 @@ def run(
             result = submission.collect()
     job_commands.save_result(result, path, result_path)
     validation = qs.validate(simulator, result.sequences, tolerance=tolerance)
-    report = RunReport.of(process, simulator, step, result, validation, classical=classical)
+    summary = RunReport.of(process, simulator, step, result, validation, classical=classical)
     if json:
-        report.print_json()
+        summary.print_json()
     else:
-        report.print_text(model)
+        output.show(summary.sections(model))
+    if report:
+        from qcircsim.cli.reports import Report
+
+        page = Report(context, model, f"Validation {validation.verdict}.", summary.sections(model))
+        page.plot(
+            "The shots",
+            3,
+            partial(qs.plots.plot_validation, simulator, result.sequences, validation),
+        )
+        page.model("The process", process)
+        logical = step if isinstance(step, qs.CompiledStep) else step.step
+        page.circuit(
+            "One step, before it is placed or tuned" if device else "One step", logical.circuit
+        )
+        page.save(report, seed=seed)
     conclude(simulator, result.sequences, validation, plot)
 
 
 def resources(
     model: options.ModelName,
     memory: Annotated[
-        str | None, Option(metavar="D,D,...", help="Memory sizes, such as 2,4,8,16.")
+        str | None, Option(metavar="SIZES", help="Memory sizes, such as 2,4,8,16.")
     ] = None,
     classical: options.Classical = False,
     form: Annotated[
@@ -112,7 +136,7 @@ def resources(
     device = chosen_device(backend, coupling)
     table = qs.cost_table(
         options.load_process(model),
-        options.numbers(memory, "--memory", int) or [None],
+        options.sizes(memory) if memory else [None],
         forms=options.form_name(form).split(","),
         backend=device or options.couplings(coupling),
         effort=effort,
@@ -172,7 +196,7 @@ def export(
     from qcircsim.circuit.build import checked_steps
     from qcircsim.circuit.export import check_suffix, to_qasm
 
-    options.check_outputs([model], output=path)
+    options.check_outputs([model], path)
     if path:
         check_suffix(path)
     checked_steps(steps)

@@ -52,7 +52,7 @@ def compress(
 
     if (memory is None) == (max_kl_rate is None) and (memory or not phases):
         raise InputError("One of --memory and --max-kl-rate must be given.")
-    options.check_outputs([model], output=path)
+    options.check_outputs([model], path)
     process, _ = options.load_models(model, None, classical)
     if phases is None:
         simulator = process if classical else as_quantum(process)
@@ -95,23 +95,22 @@ def sweep(
 ) -> None:
     """Compare quantum and classical simulators of each memory size."""
     from qcircsim.models.quantization import as_quantum
-    from qcircsim.plots.sweeps import plot_sweep
 
-    options.check_outputs([model], output=path, plot=plot, report=report)
+    options.check_outputs([model], path, report, plot=plot)
     process = options.load_process(model)
     if backend is not None:
         from qcircsim.cli.device_sweep import sweep_on_device
 
-        if (
-            path
-            or report
-            or scheduler
-            or not circuits
-            or (method, effort) != ("predictive", "default")
-        ):
-            raise InputError("--backend takes only --memory, --plot and --json with it.")
+        if path or scheduler or not circuits or (method, effort) != ("predictive", "default"):
+            raise InputError("--backend takes only --memory, --plot, --report and --json with it.")
         sweep_on_device(
-            process, options.sizes(memory) if memory else None, backend, plot=plot, json=json
+            context,
+            process,
+            options.sizes(memory) if memory else None,
+            backend,
+            plot=plot,
+            report=report,
+            json=json,
         )
         return
     usual = [min(size, process.memory_dim) for size in USUAL_SIZES]
@@ -130,12 +129,12 @@ def sweep(
     ]
     output.print_json(rows=records) if json else output.show([*blocks, verdict])
     if plot:
-        qs.plots.save_figure(plot_sweep(rows, axes=qs.plots.offscreen_axes(3)), plot)
+        qs.plots.save_figure(qs.plots.plot_sweep(rows, axes=qs.plots.offscreen_axes(3)), plot)
     if report:
         from qcircsim.cli.reports import Report
 
         page = Report(context, model, verdict, blocks)
-        page.plot("By memory size", 3, partial(plot_sweep, rows))
+        page.plot("By memory size", 3, partial(qs.plots.plot_sweep, rows))
         page.model("The process", process)
         if circuits:
             size = max(rows, key=lambda row: row.advantage).memory_dim

@@ -58,7 +58,7 @@ def jobs(
         raise InputError(f"{action} must be given a run's id, as 'qcircsim jobs' lists them.")
     if retry and action != "resume":
         raise InputError("--retry must go with resume, since collect never sends a job.")
-    check_outputs(list(runs), path, result_path, plot)
+    options.check_outputs(list(runs), path, result_path, plot=plot)
     found = [
         qs.Submission.open(run) if RUN_ID.fullmatch(run) else qs.load_result(run) for run in runs
     ]
@@ -98,15 +98,8 @@ def print_id(submission: "Submission", *, json: bool) -> None:
         print(submission.id)
 
 
-def check_outputs(
-    inputs: list[str | Path], path: Path | None, result_path: Path | None, plot: Path | None
-) -> None:
-    options.check_outputs(inputs, output=path, plot=plot)
-    options.check_outputs([*inputs, *filter(None, (path, plot))], output=result_path)
-
-
 def save_result(result: "RunResult", path: Path | None, result_path: Path | None) -> None:
-    from qcircsim.io.sequence_files import save_sequences
+    from qcircsim.io.writing import save_sequences
     from qcircsim.models.alphabet import with_invalid_codes
 
     if result_path:

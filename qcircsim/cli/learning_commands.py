@@ -49,7 +49,7 @@ def fit(
     """Learn a quantum model from sequences, beside an HMM of the same size."""
     from qcircsim.io.files import blaming
 
-    options.check_outputs([data], output=path, plot=plot, report=report)
+    options.check_outputs([data], path, report, plot=plot)
     sizes, seed = options.sizes(memory), options.chosen_seed(seed)
     warm = options.load_process(start) if start else None
     labels = options.labels(alphabet) or (warm.alphabet if warm else None)
@@ -87,14 +87,13 @@ def fit(
         output.show([_table(fits, sizes), summary])
     note = f"Saved the {kind} model to {path}." if path else "--output saves the model."
     print(printable(note), file=sys.stderr)
-    if plot or report:
-        from qcircsim.cli.reports import Report
-        from qcircsim.plots.fits import plot_fits
     if plot:
-        qs.plots.save_figure(plot_fits(fits, axes=qs.plots.offscreen_axes(2)), plot)
+        qs.plots.save_figure(qs.plots.plot_fits(fits, axes=qs.plots.offscreen_axes(2)), plot)
     if report:
+        from qcircsim.cli.reports import Report
+
         page = Report(context, data, summary, [_table(fits, sizes)])
-        page.plot("The fits", 2, partial(plot_fits, fits))
+        page.plot("The fits", 2, partial(qs.plots.plot_fits, fits))
         for name, each in fits.items():
             page.model(f"The {name} model", each.model)
         if not interrupted:

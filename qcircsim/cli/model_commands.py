@@ -56,7 +56,7 @@ def sample(
     from qcircsim.exact.sampling import stream_indices
     from qcircsim.io.writing import write_chunks, write_text
 
-    options.check_outputs([model], output=path)
+    options.check_outputs([model], path)
     _, simulator = options.load_models(model, memory, classical)
     seed = options.chosen_seed(seed)
     chunks = stream_indices(simulator, steps, shots, seed)

@@ -107,9 +107,9 @@ def form_name(form: str) -> str:
     return form.replace("-", "_")
 
 
-def numbers(text: str | None, option: str, kind: type = float) -> Any:
+def numbers(text: str | None, option: str) -> list[float] | None:
     try:
-        return None if text is None else [kind(part) for part in text.split(",")]
+        return None if text is None else [float(part) for part in text.split(",")]
     except ValueError:
         raise InputError(
             f"{option} must be numbers with commas between, but is {text!r}."
@@ -153,16 +153,14 @@ def couplings(text: str | None) -> list[tuple[int, ...]] | None:
 
 def check_outputs(
     inputs: list[str | Path],
-    *,
-    output: Path | None = None,
+    *outputs: Path | None,
     plot: Path | None = None,
-    report: Path | None = None,
 ) -> None:
     """Refuse, before any work, a file that cannot be written or that would replace an input."""
     from qcircsim.io.files import check_writable
 
     taken = {Path(name).resolve() for name in inputs}
-    for path in filter(None, (output, plot, report)):
+    for path in filter(None, (*outputs, plot)):
         if path.resolve() in taken:
             raise InputError(
                 f"{path} must be a file of its own, but is already used by this command."

@@ -11,7 +11,6 @@ from typer import Context
 
 import qcircsim as qs
 from qcircsim.cli.output import Block, Section, Table
-from qcircsim.plots.diagram import plot_model
 from qcircsim.plots.page import Page
 
 if TYPE_CHECKING:
@@ -47,7 +46,7 @@ class Report:
         self._page.figure(draw(axes=qs.plots.offscreen_axes(panels)), title)
 
     def model(self, title: str, model: "Model") -> None:
-        self.plot(title, 1, lambda axes: [plot_model(model, ax=axes[0])])
+        self.plot(title, 1, lambda axes: [qs.plots.plot_model(model, ax=axes[0])])
 
     def circuit(self, title: str, circuit: Any) -> None:
         self._page.heading(title)

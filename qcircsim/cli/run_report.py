@@ -74,24 +74,24 @@ class RunReport:
             **on_device,
         )
 
-    def print_text(self, name: str) -> None:
+    def sections(self, name: str) -> list[output.Section]:
         (origin,) = self.result.provenance
-        output.print_section(f"Process {name}", output.process_rows(self.process))
+        sections = [output.Section(f"Process {name}", output.process_rows(self.process))]
         if self.simulator:
-            output.print_section("Simulator", output.simulator_rows(self.simulator))
+            sections.append(output.Section("Simulator", output.simulator_rows(self.simulator)))
         if self.cost:
             rows = output.resource_rows(self.cost)
             if origin.qubits:
                 rows.append(("device's qubits", ", ".join(map(str, origin.qubits))))
             if self.cost.seconds:
                 rows.append(("duration", f"{self.cost.seconds * 1e6:.2f} us"))
-            output.print_section("Circuit, per step", rows)
+            sections.append(output.Section("Circuit, per step", rows))
         if self.prediction is not None:
             rows = output.validation_rows(self.prediction)
-            output.print_section("The shots against the noise that was predicted", rows)
+            sections.append(output.Section("The shots against the noise that was predicted", rows))
         against = "process" if origin.tuned else "simulator"
         title = f"{self.result}, seed {origin.seed}, against the {against}"
         rows = output.validation_rows(self.validation)
         if origin.qubits and self.validation.tolerance is None and not self.validation.passed:
             rows.append(("hint", "a device is never exact, so give a --tolerance"))
-        output.print_section(title, rows)
+        return [*sections, output.Section(title, rows)]

@@ -12,6 +12,7 @@ from qiskit_aer import AerSimulator
 from qiskit_aer.primitives import SamplerV2 as AerSampler
 
 from qcircsim.support.errors import InputError
+from qcircsim.support.extras import optional
 
 
 def get_backend(name: str) -> BackendV2:
@@ -32,13 +33,8 @@ def get_backend(name: str) -> BackendV2:
 
 
 def ibm_runtime() -> ModuleType:
-    try:
-        import qiskit_ibm_runtime.fake_provider
-    except ImportError:
-        raise InputError(
-            "IBM's devices and fake backends need qiskit-ibm-runtime: pip install 'qcircsim[ibm]'."
-        ) from None
-    return qiskit_ibm_runtime
+    optional("qiskit_ibm_runtime.fake_provider", "ibm")
+    return optional("qiskit_ibm_runtime", "ibm")
 
 
 def is_ibm_device(backend: object) -> bool:

@@ -89,7 +89,7 @@ def sample_bits(
     circuit: QuantumCircuit,
     shots: int,
     chain: int,
-    rng: np.random.Generator,
+    seed: int,
 ) -> Array:
     """The bits of the circuit's first register, as a row for each shot.
 
@@ -101,7 +101,7 @@ def sample_bits(
         for first in range(0, circuit.num_clbits, bits):
             circuit.compose(single, clbits=range(first, first + bits), inplace=True, copy=False)
             circuit._append(_reset_all(circuit.qubits))
-    rows = run_bits(simulator, circuit, chain * bits, -(-shots // chain), job_seed(rng))
+    rows = run_bits(simulator, circuit, chain * bits, -(-shots // chain), seed)
     return rows.reshape(-1, bits)[:shots]
 
 

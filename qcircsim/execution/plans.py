@@ -12,6 +12,7 @@ from qcircsim.execution.aer import job_seed
 from qcircsim.execution.results import Provenance
 from qcircsim.support import limits
 from qcircsim.support.arguments import Seed, generator, integer
+from qcircsim.support.text import ShownAsText
 from qcircsim.synthesis.gates import flattened, qubits_of
 
 # A few seconds of simulation, which keeps the progress bar moving and Ctrl-C prompt.
@@ -22,7 +23,7 @@ JOBS = limits.Limit("jobs", 1000, "Use fewer shots or larger batches, or sample 
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class Plan(ShownAsText):
     """The result of `plan_run`.
 
     Attributes:

@@ -22,6 +22,7 @@ from qcircsim.models.quantum import QuantumModel
 from qcircsim.support import limits
 from qcircsim.support.arguments import Array
 from qcircsim.support.errors import InputError
+from qcircsim.support.text import ShownAsText
 from qcircsim.synthesis.step import CompiledStep
 
 FORMAT = "qcircsim-result"
@@ -61,7 +62,7 @@ class Provenance:
 
 
 @dataclass(frozen=True, eq=False)
-class RunResult:
+class RunResult(ShownAsText):
     """The outcome of `run`.
 
     Attributes:

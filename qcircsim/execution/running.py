@@ -1,10 +1,14 @@
 """From a model to the shots of its circuit."""
 
+from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
+from qiskit import QuantumCircuit
 from qiskit_aer import AerSimulator
 
 from qcircsim.circuit import build
@@ -23,6 +27,7 @@ from qcircsim.support import limits
 from qcircsim.support.arguments import Array, Seed, generator, integer
 from qcircsim.support.errors import InputError
 from qcircsim.support.progress import progress
+from qcircsim.support.tasks import Client, as_finished
 from qcircsim.synthesis.gates import Gate
 from qcircsim.synthesis.step import CompiledStep, as_step
 
@@ -40,6 +45,7 @@ def run(
     seed: Seed = None,
     effort: str = "default",
     batch_size: int | None = None,
+    client: Client = None,
 ) -> RunResult:
     """Compile the model, and sample its circuit with real measurements and resets.
 
@@ -55,11 +61,14 @@ def run(
             independent ones.
         effort: As in `compile_step`.
         batch_size: The most shots in one job.
+        client: A Dask client, whose workers then share the batches of an ideal simulation.
     """
     steps, shots = check_request(steps, shots)
     batch_size = None if batch_size is None else integer("batch_size", batch_size)
     seed = recorded_seed(seed)
     if isinstance(model, DeviceStep) or is_device(backend):
+        if client is not None:
+            raise InputError("client must go with ideal Aer, since a device runs its own jobs.")
         placed = as_device_step(model, backend, form, effort)
         plan = plan_run(placed, steps, shots=shots, seed=seed, batch_size=batch_size)
         # A simulation can be repeated for free, so nothing of it is kept.
@@ -69,7 +78,7 @@ def run(
         raise InputError(f"backend must be a BackendV2, a SamplerV2 or a name, but is {backend!r}.")
     simulator = backend if isinstance(backend, AerSimulator) else get_backend("aer")
     step = as_step(model, form, None, effort)
-    sequences = _ideal_shots(step, steps, shots, simulator, generator(seed), batch_size)
+    sequences = _ideal_shots(step, steps, shots, simulator, generator(seed), batch_size, client)
     provenance = Provenance.now(simulator.name, step.form, shots, seed)
     return RunResult(sequences, step.model, (provenance,), step)
 
@@ -81,6 +90,7 @@ def _ideal_shots(
     simulator: AerSimulator,
     rng: np.random.Generator,
     batch_size: int | None,
+    client: Client,
 ) -> Array:
     """Each shot starts from a pure state of the initial ensemble, which is cheap to prepare."""
     # An ideal simulator has no places, so only the step's own qubits are simulated.
@@ -93,8 +103,9 @@ def _ideal_shots(
 
     body = aer.repeated_steps(step, gates, steps)
     weights, states = initial_ensemble(step)
-    batches = []
-    with progress("Running on Aer", shots) as report:
+
+    def batches() -> Iterator[_Batch]:
+        first = 0
         for state, count in zip(states, rng.multinomial(shots, weights), strict=True):
             if count == 0:
                 continue
@@ -102,10 +113,28 @@ def _ideal_shots(
             for done in range(0, count, batch_size):
                 size = int(min(batch_size, count - done))
                 chain = aer.chain_length(step, circuit, size)
-                batches.append(aer.sample_bits(simulator, circuit, size, chain, rng))
-                report(size)
-    bits = np.concatenate(batches)[rng.permutation(shots)]
+                yield _Batch(first, circuit, size, chain, aer.job_seed(rng))
+                first += size
+
+    parts = {}
+    with progress("Running on Aer", shots) as report:
+        for batch, rows in as_finished(partial(_sampled, simulator), batches(), client):
+            parts[batch.first_shot] = rows
+            report(batch.shots)
+    bits = np.concatenate([parts[first] for first in sorted(parts)])[rng.permutation(shots)]
     return labels_of(bits, step.model.alphabet)
+
+
+class _Batch(NamedTuple):
+    first_shot: int
+    circuit: QuantumCircuit
+    shots: int
+    chain: int
+    seed: int
+
+
+def _sampled(simulator: AerSimulator, batch: _Batch) -> Array:
+    return aer.sample_bits(simulator, *batch[1:])
 
 
 def _default_batch(step: CompiledStep, gates: list[Gate], steps: int) -> int:

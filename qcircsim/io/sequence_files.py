@@ -21,8 +21,6 @@ from qcircsim.io.integers import plain_integers
 from qcircsim.io.labels import Binning, to_sequences
 from qcircsim.io.tables import column_cells
 from qcircsim.io.text import LAYOUTS, Cells, plain_cells
-from qcircsim.io.writing import check_sequence_path as check_sequence_path
-from qcircsim.io.writing import save_sequences as save_sequences
 from qcircsim.models.alphabet import Label
 from qcircsim.support import limits
 from qcircsim.support.arguments import Array, choice

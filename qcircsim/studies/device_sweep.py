@@ -16,6 +16,7 @@ from qcircsim.support import limits
 from qcircsim.support.arguments import Array, choice, integer
 from qcircsim.support.errors import InputError
 from qcircsim.support.progress import progress
+from qcircsim.support.text import ShownAsText
 from qcircsim.synthesis.fitting import EFFORTS
 from qcircsim.synthesis.gates import qubits_of
 from qcircsim.synthesis.reading import read_step
@@ -53,7 +54,7 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class DeviceSweep:
+class DeviceSweep(ShownAsText):
     """The result of `device_sweep`.
 
     Attributes:

@@ -9,6 +9,7 @@ from qcircsim.compression.methods import compress
 from qcircsim.linalg.matrices import bit_count, psd_factor
 from qcircsim.metrics.distances import kl_rate
 from qcircsim.metrics.estimate import Estimate
+from qcircsim.models.minimization import reachable_part
 from qcircsim.models.model import Model
 from qcircsim.models.quantization import as_quantum
 from qcircsim.models.quantum import QuantumModel
@@ -21,7 +22,7 @@ from qcircsim.synthesis.gates import merged, two_qubit_count
 from qcircsim.synthesis.instrument import Construction, Instrument
 from qcircsim.synthesis.layout import Couplings, Layout
 from qcircsim.synthesis.reading import realised_model
-from qcircsim.synthesis.step import CompiledStep, compile_step, finished_step, reachable_part
+from qcircsim.synthesis.step import CompiledStep, compile_step, finished_step
 
 RANKING_SYMBOLS = 2**16
 # A memory that needs this many times the budget to be exact is past being of use.

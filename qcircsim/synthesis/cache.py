@@ -1,26 +1,20 @@
 """Fitted steps, kept on disk so that no model is fitted twice. Every entry is checked when read."""
 
-import json
-import os
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from qcircsim.io.files import atomic_write
+from qcircsim.io import cache
 from qcircsim.io.model_files import array_from_json, array_to_json
-from qcircsim.support.errors import InputError
 from qcircsim.synthesis.gates import Branch, Gate
 from qcircsim.synthesis.instrument import Construction, Instrument
 from qcircsim.synthesis.verification import is_exact
 
 
 def recall(key: str, instrument: Instrument) -> Construction | None:
-    if (path := _path(key)) is None:
-        return None
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        route, gates, gauge, work = json.loads(path.read_bytes())
+    with suppress(ValueError, LookupError, TypeError):
+        route, gates, gauge, work = cache.fetch(key)
         gauge = np.array(array_from_json(gauge, "gauge"))
         construction = Construction(route, list(map(_gate, gates)), gauge, range(*work))
         if is_exact(construction, instrument):
@@ -29,8 +23,6 @@ def recall(key: str, instrument: Instrument) -> Construction | None:
 
 
 def remember(key: str, construction: Construction) -> None:
-    if (path := _path(key)) is None:
-        return
     gates, work = list(map(_entry, construction.gates)), construction.work
     document = [
         construction.route,
@@ -38,17 +30,7 @@ def remember(key: str, construction: Construction) -> None:
         array_to_json(construction.gauge),
         [work.start, work.stop],
     ]
-    # Without a writable folder the only loss is time.
-    with suppress(OSError, InputError):
-        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with atomic_write(path) as file:
-            file.write(json.dumps(document).encode())
-
-
-def _path(key: str) -> Path | None:
-    default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "qcircsim")
-    folder = os.environ.get("QCIRCSIM_CACHE", default)
-    return Path(os.path.expanduser(folder), f"{key}.json") if folder else None  # noqa: PTH111
+    cache.store(key, document)
 
 
 def _entry(gate: Gate) -> list[Any]:

@@ -6,8 +6,9 @@ from functools import cached_property
 from qiskit import ClassicalRegister, QuantumCircuit
 from qiskit.circuit import Clbit
 
-from qcircsim.linalg.matrices import bit_count, dagger, psd_factor, reachable_subspace
+from qcircsim.linalg.matrices import bit_count
 from qcircsim.models.alphabet import symbol_bits
+from qcircsim.models.minimization import reachable_part
 from qcircsim.models.model import Model
 from qcircsim.models.quantization import as_quantum
 from qcircsim.models.quantum import QuantumModel
@@ -158,15 +159,6 @@ def checked_phases(gates: list[Gate], gauge: Array, model: QuantumModel) -> Arra
     if error > 2 * TOLERANCE:
         raise ConvergenceError(f"The step's circuit differs from the model by {error:.1e}.")
     return phases[: len(model.alphabet)]
-
-
-def reachable_part(model: QuantumModel) -> QuantumModel:
-    """The model on the memory levels that it can reach from its initial state."""
-    basis = reachable_subspace(model.operators, psd_factor(model.initial), tolerance=1e-12)
-    if basis.shape[1] == model.memory_dim:
-        return model
-    kraus, initial = (dagger(basis) @ array @ basis for array in (model.kraus, model.initial))
-    return QuantumModel(kraus, initial, model.alphabet)
 
 
 def _without_phases(construction: Construction, instrument: Instrument) -> Construction:

@@ -1,5 +1,3 @@
-import json
-import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -10,30 +8,12 @@ from qiskit import qasm3
 
 import qcircsim as qs
 from qcircsim import processes
-from qcircsim.cli import main
 
 WEATHER = """{"edges": [
   ["dry", "sun", "dry", 0.667], ["dry", "rain", "wet", 0.333],
   ["wet", "sun", "dry", "1/4"], ["wet", "rain", "wet", 0.5],
   ["wet", "$\\\\hail\\u001b[31m$", "wet", 0.25]
 ]}"""
-
-
-@pytest.fixture
-def command(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def call(line, status=0):
-        with pytest.raises(SystemExit) as stopped:
-            main(shlex.split(line))
-        captured = capsys.readouterr()
-        assert stopped.value.code == status, captured.err
-        if status == 2:
-            assert captured.out == ""
-            return captured.err
-        return json.loads(captured.out) if "--json" in line else captured.out
-
-    return call
 
 
 def test_the_main_job(command):

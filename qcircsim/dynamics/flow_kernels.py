@@ -47,7 +47,7 @@ def follow(flow: Flow, start: Array, times: Array) -> Array:
     state, (terms, scratch) = start.copy(), workspace(flow, start)
     for index in range(len(times)):
         time, end = times[max(index - 1, 0)], times[index]
-        time += leap(flow.rungs, flow.lengths, state, end - time + flow.slack, 0.0, scratch)
+        time = leap(flow, state, time, end, 0.0, scratch)
         crawl(flow, state, time, end, 0.0, terms, scratch)
         for level in range(len(state)):
             path[index, level] = state[level]
@@ -61,16 +61,14 @@ def workspace(flow: Flow, state: Array) -> tuple[Array, Array]:
 
 
 @kernel
-def leap(
-    rungs: Array, lengths: Array, state: Array, room: float, floor: float, scratch: Array
-) -> float:
-    """Apply the exponentials that fit in ``room`` and keep |state|^2 above ``floor``.
+def leap(flow: Flow, state: Array, time: float, end: float, floor: float, scratch: Array) -> float:
+    """Apply the exponentials that fit before ``end`` and keep |state|^2 above ``floor``.
 
-    Return the time that they cover. This is the hot loop, so it takes no tuple and makes no view.
+    Return the time that they reach.
     """
-    size, covered = len(state), 0.0
+    rungs, lengths, size, covered = flow.rungs, flow.lengths, len(state), 0.0
     for rung in range(len(lengths)):
-        if covered + lengths[rung] > room:
+        if covered + lengths[rung] > end - time + flow.slack:
             continue
         weight = 0.0
         for row in range(size):
@@ -83,7 +81,7 @@ def leap(
             covered += lengths[rung]
             for row in range(size):
                 state[row] = scratch[row]
-    return covered
+    return time + covered
 
 
 @kernel

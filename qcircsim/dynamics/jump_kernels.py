@@ -33,38 +33,55 @@ def unravel(
     and ``floors`` are updated, and ``path[index, first + row]`` gets the unit state at each time
     after the first. It gives up once the record has more than ``room`` numbers.
     """
-    size, rungs, lengths, slack = states.shape[1], flow.rungs, flow.lengths, flow.slack
+    count, size = states.shape
     terms, scratch = workspace(flow, states[0])
-    images = np.empty(len(jumps.indptr) - 1)
+    state, images, ahead = np.empty(size), np.empty(len(jumps.indptr) - 1), np.zeros((count, size))
     events = [0.0 for _ in range(0)]
-    for row in range(len(states)):
-        state, floor = states[row], floors[row]
-        for index in range(len(times) - 1):
-            time, end = times[index], times[index + 1]
-            while True:
-                time += leap(rungs, lengths, state, end - time + slack, floor, scratch)
-                if end - time <= slack:
-                    break
-                # If the leaps fell short, the jump is within the shortest rung. The series may be
-                # too coarse to see so small a decay, and then it is put at that rung's end.
-                stop = min(end, time + lengths[-1]) if len(lengths) else end
-                time = crawl(flow, state, time, stop, floor, terms, scratch)
-                if time == np.inf and stop == end:
-                    break
-                time = min(time, stop)
-                channel = _jump(jumps, state, time, rng.random(), scratch, images)
-                floor = rng.random()
-                if channel >= 0:
-                    events.append(first + row)
-                    events.append(time)
-                    events.append(channel)
-                if len(events) > room:
-                    return np.array(events)
-            scale = 1 / np.sqrt(squared_norm(state))
+    for index in range(len(times) - 1):
+        start, end = times[index], times[index + 1]
+        # Most trajectories do not jump between two times, and one matrix product serves them all.
+        whole = len(flow.lengths) > 0 and abs(end - start - flow.lengths[0]) <= flow.slack
+        if whole:
+            np.dot(states, flow.rungs[0].T, ahead)
+        for row in range(count):
+            weight = 0.0
             for level in range(size):
+                state[level] = ahead[row, level]
+                weight += state[level] * state[level]
+            if not whole or weight < floors[row]:
+                for level in range(size):
+                    state[level] = states[row, level]
+                time = _next_jump(flow, state, start, end, floors[row], terms, scratch)
+                while time < np.inf:
+                    channel = _jump(jumps, state, time, rng.random(), scratch, images)
+                    if channel >= 0:
+                        events.append(first + row)
+                        events.append(time)
+                        events.append(channel)
+                    if len(events) > room:
+                        return np.array(events)
+                    floors[row] = rng.random()
+                    time = _next_jump(flow, state, time, end, floors[row], terms, scratch)
+                weight = squared_norm(state)
+            scale = 1 / np.sqrt(weight)
+            for level in range(size):
+                states[row, level] = state[level]
                 path[index, first + row, level] = scale * state[level]
-        floors[row] = floor
     return np.array(events)
+
+
+@kernel
+def _next_jump(
+    flow: Flow, state: Array, time: float, end: float, floor: float, terms: Array, scratch: Array
+) -> float:
+    """Carry ``state`` to its next jump and return that time, or to ``end`` and return ``inf``."""
+    time = leap(flow, state, time, end, floor, scratch)
+    if len(flow.lengths) == 0 or time + flow.lengths[-1] >= end:
+        return crawl(flow, state, time, end, floor, terms, scratch)
+    # The leaps fell short, so the jump is within the shortest rung. If the series is too coarse to
+    # see so small a decay, the jump is put at that rung's end.
+    stop = time + flow.lengths[-1]
+    return min(crawl(flow, state, time, stop, floor, terms, scratch), stop)
 
 
 @kernel

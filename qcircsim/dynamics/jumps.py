@@ -28,7 +28,7 @@ from qcircsim.support.progress import progress
 from qcircsim.support.threads import serial_blas, thread_map
 
 # Each batch has its own random stream, so the result does not depend on the number of threads.
-BATCH = 128
+BATCH_ENTRIES = 2048
 # A block of states stays in the cache, but holds enough times to be worth a call of the kernel.
 BLOCK_ENTRIES, MIN_BLOCK_TIMES = 2**15, 4
 
@@ -90,7 +90,8 @@ class _Ensemble:
 
     def __init__(self, state: Array, count: int, rng: np.random.Generator) -> None:
         self.states, self.floors = draw_vectors(state, count, rng), rng.random(count)
-        self.streams = rng.spawn(-(-count // BATCH))
+        self.batch = max(BATCH_ENTRIES // max(len(state), 4), 1)
+        self.streams = rng.spawn(-(-count // self.batch))
         self.events, self.recorded = [np.empty(0)], 0
 
     def run(
@@ -118,7 +119,7 @@ class _Ensemble:
         path = np.empty((len(times) - 1, *self.states.shape), complex)
 
         def run_batch(batch: int) -> Array:
-            rows = slice(batch * BATCH, (batch + 1) * BATCH)
+            rows = slice(batch * self.batch, (batch + 1) * self.batch)
             states, floors = self.states[rows].view(float), self.floors[rows]
             rng, out = self.streams[batch], path.view(float)
             events = unravel(flow, jumps, times, states, floors, rng, out, rows.start, room)

@@ -8,7 +8,7 @@ import numpy as np
 from qcircsim.dynamics.jump_process import JumpProcess
 from qcircsim.dynamics.lindbladian import Lindbladian
 from qcircsim.io import fields
-from qcircsim.models.alphabet import plain_label
+from qcircsim.models.alphabet import Alphabet, plain_label
 from qcircsim.models.hmm import HMM
 from qcircsim.models.quantum import QuantumModel
 from qcircsim.support import limits
@@ -32,10 +32,7 @@ def from_hamiltonian(document: dict[str, Any]) -> QuantumModel:
 def from_rates(document: dict[str, Any]) -> HMM:
     """A jump process. By default its states are in the order in which they are left."""
     rows = fields.named_rows(document["rates"], "rates", ("from", "to", "rate"))
-    left, entered = ([plain_label(row[end], name) for name, row in rows.items()] for end in (0, 1))
-    states = fields.declared(document.get("states"), "states") or fields.inferred_states(
-        left, entered
-    )
+    states = fields.declared(document.get("states"), "states") or _states(rows, document)
     limits.MEMORY.check("The model", len(states))
     index = fields.positions(states)
     rates = np.zeros((len(states), len(states)))
@@ -67,6 +64,16 @@ def _dt(document: dict[str, Any]) -> float:
 def _max_count(document: dict[str, Any]) -> Any:
     count = fields.typed_number(document.get("max_count"))
     return int(count) if count.is_integer() else document.get("max_count")
+
+
+def _states(rows: dict[str, list[Any]], document: dict[str, Any]) -> Alphabet:
+    """Rates have no sum to check, so a misspelled state would quietly cut a jump out."""
+    left, entered = ([plain_label(row[end], name) for name, row in rows.items()] for end in (0, 1))
+    states, targets = fields.inferred_states(left, entered), fields.positions(tuple(entered))
+    if document.get("initial") is None:
+        for name, state in zip(rows, left, strict=True):
+            fields.find(state, targets, name, "a state that some jump enters")
+    return states
 
 
 def _rate(value: Any, name: str) -> float:

@@ -65,6 +65,17 @@ def test_a_large_cavity_stays_coherent(convert):
     np.testing.assert_allclose(field, -2j * (1 - np.exp(-times / 2)), atol=1e-8)
 
 
+def test_a_large_cavity_follows_a_changing_drive():
+    lower, times = scipy.sparse.csr_array(annihilator(70)), np.linspace(0, 3, 4)
+    cavity = dynamics.Lindbladian([lower + lower.T, np.cos], [lower])
+    expected = -0.4j * (np.cos(times) + 2 * np.sin(times) - np.exp(-times / 2))
+    states = dynamics.evolve(cavity, qutip.basis(70), times)
+    np.testing.assert_allclose(dynamics.expect([lower], states)[0], expected, atol=1e-8)
+    # A jump leaves a coherent state as it is, so each trajectory is the mean.
+    paths = dynamics.trajectories(cavity, qutip.basis(70), times, count=5, observables=lower, seed=1)
+    np.testing.assert_allclose(paths.expectations[0], expected, atol=1e-6)
+
+
 @pytest.mark.parametrize("unit", [1e-9, 1.0, 1e9])
 def test_the_unit_of_time_does_not_matter(unit):
     times = np.linspace(0, 5, 6)

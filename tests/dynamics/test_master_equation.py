@@ -72,7 +72,9 @@ def test_a_large_cavity_follows_a_changing_drive():
     states = dynamics.evolve(cavity, qutip.basis(70), times)
     np.testing.assert_allclose(dynamics.expect([lower], states)[0], expected, atol=1e-8)
     # A jump leaves a coherent state as it is, so each trajectory is the mean.
-    paths = dynamics.trajectories(cavity, qutip.basis(70), times, count=5, observables=lower, seed=1)
+    paths = dynamics.trajectories(
+        cavity, qutip.basis(70), times, count=5, observables=lower, seed=1
+    )
     np.testing.assert_allclose(paths.expectations[0], expected, atol=1e-6)
 
 

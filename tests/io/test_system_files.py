@@ -70,7 +70,10 @@ def test_the_manuals_examples_load(tmp_path):
     ("document", "message"),
     [
         ({"rates": CHANNEL["rates"]}, "dt.*missing"),
-        (CHANNEL | {"rates": [["a", "b", 1], ["b", "A", 1], ["b", "a", 1]]}, r"rates\[1\] must name.*'A'"),
+        (
+            CHANNEL | {"rates": [["a", "b", 1], ["b", "A", 1], ["b", "a", 1]]},
+            r"rates\[1\] must name.*'A'",
+        ),
         (CHANNEL | {"rates": [["a", "b", -1], ["b", "a", 1]]}, r"rates\[0\] must end in a rate"),
         (CHANNEL | {"rates": [*CHANNEL["rates"], ["opn", "closed", 1]]}, "enters.*'opn'"),
         (CHANNEL | {"rates": [["a", "a", 1]]}, "to itself"),

@@ -19,6 +19,7 @@ from qcircsim.devices.schedule import scheduled
 from qcircsim.exact.words import probabilities
 from qcircsim.linalg.matrices import padded
 from qcircsim.models.alphabet import Alphabet, symbol_bits
+from qcircsim.models.minimization import reachable_part
 from qcircsim.models.model import Model
 from qcircsim.models.quantization import as_quantum
 from qcircsim.models.quantum import QuantumModel
@@ -36,7 +37,6 @@ from qcircsim.synthesis.step import (
     checked_phases,
     compile_step,
     finished_step,
-    reachable_part,
 )
 
 LEVELS = Limit("memory levels", 256, "Compress the model first.")

@@ -16,10 +16,12 @@ from qcircsim.learning.corpus import Corpus
 from qcircsim.learning.learner import Learner, Lesson, Parameters
 from qcircsim.learning.quantum import QuantumLearner
 from qcircsim.learning.race import Candidate, Race
+from qcircsim.linalg.matrices import nearest_isometry, rank_one_factors
 from qcircsim.metrics.estimate import Estimate
 from qcircsim.models.hmm import HMM
 from qcircsim.models.minimization import minimize
 from qcircsim.models.model import Model
+from qcircsim.models.quantization import as_quantum
 from qcircsim.models.quantum import QuantumModel
 from qcircsim.models.truncation import truncate_frequencies, truncate_spectrum, truncate_states
 from qcircsim.support.progress import progress
@@ -31,6 +33,8 @@ MAX_WORK = 2**18
 MAX_ITERATIONS = 800
 # The search stops when ten iterations gain less than this share of the rate.
 RELATIVE_TOLERANCE = 2e-4
+# Operators of rank one give much cheaper circuits. They are kept if they cost at most this share.
+STRUCTURE_PRICE = 0.05
 
 
 def best_quantum(source: QuantumModel, memory_dim: int, rng: np.random.Generator) -> Model:
@@ -48,7 +52,10 @@ def best_quantum(source: QuantumModel, memory_dim: int, rng: np.random.Generator
         sizes = (2**13 if memory_dim < 3 else 2**14, 2**17 if count > 1 else 2**15)
         rough, fine = (Forecasts(source, _affordable(size, source), rng) for size in sizes)
         points = [learner.from_model(direct, rng), *learner.starts([direct], rough, count, rng)]
-        return search.best(learner, points, rough if count > 1 else fine, fine, strength=0)
+        free = search.best(learner, points, rough if count > 1 else fine, fine, strength=0)
+        plain = _with_rank_one_like(direct, as_quantum(free))
+        rates = [search.judge.divergences(model).mean() for model in (plain, free)]
+        return plain if rates[0] <= (1 + STRUCTURE_PRICE) * rates[1] else free
 
     return _improved(source, [direct], learn, rng)
 
@@ -78,6 +85,7 @@ def best_classical(source: Model, memory_dim: int, rng: np.random.Generator) -> 
 @dataclass(frozen=True)
 class _Search:
     source: Model
+    judge: Forecasts
     tolerance: float
     rng: np.random.Generator
     report: Callable[[Any], None]
@@ -109,9 +117,20 @@ def _improved(
         if rates.mean() < EXACT:
             return baseline
         tolerance = RELATIVE_TOLERANCE * min(rates.mean(), 0.1)
-        learned = learn(_Search(source, tolerance, rng, lambda _: report()))
+        learned = learn(_Search(source, judge, tolerance, rng, lambda _: report()))
         gain = Estimate.from_samples(rates - judge.divergences(learned))
         return started_like(source, learned, rng) if gain > gain.standard_error / 2 else baseline
+
+
+def _with_rank_one_like(direct: QuantumModel, model: QuantumModel) -> QuantumModel:
+    """Cut to rank one each symbol's operator that has it in ``direct``, such as a clock's tick."""
+    kraus = model.kraus.copy()
+    for symbol in range(len(kraus)) if direct.kraus_rank == 1 else ():
+        if rank_one_factors(direct.kraus[symbol]) is not None:
+            left, weights, right = np.linalg.svd(kraus[symbol, 0])
+            kraus[symbol, 0] = weights[0] * np.outer(left[:, 0], right[0])
+    stack = nearest_isometry(kraus.reshape(-1, model.memory_dim))
+    return QuantumModel(stack.reshape(kraus.shape), model.initial, model.alphabet)
 
 
 def _marginal(source: Model) -> np.ndarray:

@@ -17,7 +17,7 @@ from qcircsim.models.quantization import as_quantum
 from qcircsim.models.quantum import QuantumModel
 from qcircsim.support.arguments import Array
 
-TURNS = (0.15, 0.8)
+TURNS = (0.15, 1.1)
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,10 @@ def test_predictive_compression_beats_the_papers(process, size, quantum_gain, cl
     assert classical_gain * rate(process, qs.compress(process, size)) < min(rivals)
 
 
+def test_a_compressed_clock_keeps_its_cheap_circuit():
+    assert qs.resources(qs.compress(QUANTUM_CLOCK, 4)).route == "renewal"
+
+
 def test_several_kraus_operators_match_the_best_hmm():
     process = processes.random_hmm(5, seed=4)
     small = qs.compress(qs.quantize(process), 2)

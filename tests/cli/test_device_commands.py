@@ -10,7 +10,6 @@ import qcircsim as qs
 from qcircsim import processes
 from qcircsim.cli import job_commands
 from qcircsim.cli.device_sweep import sweep_on_device
-from tests.cli.test_commands import command  # noqa: F401
 from tests.fakes import service  # noqa: F401
 from tests.ibm_service import NAME
 

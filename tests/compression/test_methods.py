@@ -35,7 +35,7 @@ def test_predictive_compression_beats_the_papers(process, size, quantum_gain, cl
 
 
 def test_a_compressed_clock_keeps_its_cheap_circuit():
-    assert qs.resources(qs.compress(QUANTUM_CLOCK, 4)).route == "renewal"
+    assert qs.resources(qs.compress(QUANTUM_CLOCK, 4)).two_qubit_gates <= 6
 
 
 def test_several_kraus_operators_match_the_best_hmm():

@@ -113,7 +113,9 @@ def test_uniform_renewal_is_recognised_however_it_is_given(bits):
 
 
 def test_the_longest_clock_is_recognised_despite_its_round_off():
-    assert (both_counts(processes.renewal(1024)) <= [59, 49]).all()
+    clock = processes.renewal(1024)
+    assert qs.resources(clock).two_qubit_gates <= 59
+    assert qs.resources(clock, form="feed_forward").two_qubit_gates <= 49
 
 
 @pytest.mark.parametrize("period", [12, 23, 24, 100])

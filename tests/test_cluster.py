@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import time
+from functools import partial
 
 import numpy as np
 import pytest
@@ -79,3 +80,13 @@ def test_an_interrupted_sweep_resumes(tmp_path, monkeypatch):
     assert sizes == [1, 4, 4]
     assert first.quantum_kl_rate == pytest.approx(qs.kl_rate(CLOCK, qs.processes.biased_coin(0.4)))
     assert second.classical_kl_rate == 0
+
+
+def normal(position):
+    return -position @ position / 2, -position
+
+
+@pytest.mark.filterwarnings("ignore::qcircsim.hmc.MixingWarning")
+def test_chains(client):
+    sample = partial(qs.hmc.sample, normal, [0.5], draws=5, chains=2, warmup=100, seed=0)
+    np.testing.assert_array_equal(sample(client=client).draws, sample().draws)

@@ -60,7 +60,7 @@ def many_shots(quick: bool) -> None:
         model = qs.processes.random_quantum(size, symbols, kraus_rank=rank, real=real, seed=size)
         assert qs.validate(model, batched_numpy(model, 20, 500)).p_value > 1e-4
         qs.sample(model, 2, shots=100)
-        steps = 10 if quick else max(50, 4000 // (size * symbols * rank // 2))
+        steps = 10 if quick else max(100, 16_000 // (size * symbols * rank // 2))
         ours, theirs = side_by_side(
             partial(qs.sample, model, steps, shots=shots),
             partial(batched_numpy, model, steps, shots),

@@ -1,5 +1,6 @@
 """Drawing sequences from a model, at once or as a stream."""
 
+import math
 from collections.abc import Iterator
 from functools import lru_cache, partial
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from qcircsim.exact import sampling_kernels
 from qcircsim.exact.reduction import cheapest_form
 from qcircsim.linalg.decisions import decision_tree
-from qcircsim.linalg.matrices import padded
+from qcircsim.linalg.matrices import bit_count, padded
 from qcircsim.models.alphabet import index_dtype, to_labels
 from qcircsim.models.hmm import HMM
 from qcircsim.models.model import Model, check_model
@@ -22,7 +23,7 @@ from qcircsim.support.threads import serial_blas, thread_count, thread_map
 CHUNK_SYMBOLS = 2**22
 TASK_SHOTS = 2**14
 REMOTE_TASKS = 64
-THREADED_SYMBOLS = 2**15
+THREADED_WORK = 2**24
 # Each is compiled on its own. Wider states go to BLAS.
 REGISTER_WIDTHS = (2, 4, 8, 16, 24, 32, 48, 64)
 
@@ -109,8 +110,10 @@ class _Sampler:
     def whole_shots(self, keys: Array, steps: int) -> Array:
         """One row for each key, drawn on several threads."""
         out = np.empty((len(keys), steps), self._dtype)
-        threads = thread_count() if out.size >= THREADED_SYMBOLS else 1
-        size = min(TASK_SHOTS, -(-len(keys) // threads))
+        work = out.size * (self._initial_states[0].size ** 2 + 64)
+        # Several tasks for each thread keep all busy if one is held up.
+        share = -(-len(keys) // thread_count())
+        size = len(keys) if work < THREADED_WORK else min(share, max(share // 4, 512), TASK_SHOTS)
 
         def draw(first: int) -> None:
             task = keys[first : first + size]
@@ -128,7 +131,8 @@ class _Sampler:
             yield out
 
     def _start(self, keys: Array) -> Array:
-        return self._initial_states[np.searchsorted(self._thresholds, keys, side="right")]
+        states = self._initial_states[np.searchsorted(self._thresholds, keys, side="right")]
+        return states if self._classical else _aligned(states, states.shape)
 
     def _advance(self, states: Array, keys: Array, first_step: int, out: Array) -> None:
         arguments: tuple[Any, ...] = *self._tables, states, keys, first_step, out
@@ -140,15 +144,19 @@ class _Sampler:
             sampling_kernels.walk_wide_tree(*arguments)
 
 
+@lru_cache(maxsize=2)
 def _edge_layout(hmm: HMM) -> tuple[tuple[Array, ...], Array, Array]:
     """The kernel's tables, and the initial states with their weights."""
-    outgoing = hmm.transitions.transpose(2, 0, 1)
-    source, symbol, target = np.nonzero(outgoing)
-    bounds = np.searchsorted(source, np.arange(hmm.memory_dim + 1))
-    laws = np.split(outgoing[source, symbol, target], bounds[1:-1])
-    thresholds = np.concatenate([np.cumsum(law) - law for law in laws])
+    laws = hmm.transitions.reshape(-1, hmm.memory_dim).T
+    # With a power of two, a draw divides exactly into its slot and its place within that.
+    slots = 2 ** bit_count(int(np.count_nonzero(laws, axis=1).max()))
+    laws = padded(laws, (len(laws), max(slots, laws.shape[1])))
+    edges = np.argsort(laws == 0, axis=1, kind="stable")[:, :slots]
+    thresholds, aliases = sampling_kernels.alias_tables(np.take_along_axis(laws, edges, 1))
+    pairs = np.stack([edges, np.take_along_axis(edges, aliases, 1)], axis=2).astype(np.uint32)
+    symbols, targets = np.divmod(pairs.reshape(len(laws), -1), hmm.memory_dim)
     (starts,) = np.nonzero(hmm.initial)
-    return (bounds, thresholds, symbol.copy(), target.copy()), hmm.initial[starts], starts
+    return (np.ascontiguousarray(thresholds), symbols, targets), hmm.initial[starts], starts
 
 
 @lru_cache(maxsize=2)
@@ -171,12 +179,12 @@ def _tree_layout(model: QuantumModel) -> tuple[tuple[Array, ...], Array, Array]:
         tree.targets,
         used[tree.outcomes] // model.kraus_rank,
     )
-    return tables, weights, _aligned(states, (len(states), width))
+    return tables, weights, padded(states, (len(states), width))
 
 
 def _aligned(array: Array, shape: tuple[int, ...]) -> Array:
     """Padded, and starting on a cache line: a vector load across two takes twice as long."""
-    room = np.empty(np.prod(shape) + 8)
-    copy = room[-room.ctypes.data % 64 // 8 :][: np.prod(shape)].reshape(shape)
-    copy[...] = padded(array, shape)
+    room = np.zeros(math.prod(shape) + 8)
+    copy = room[-room.ctypes.data % 64 // 8 :][: math.prod(shape)].reshape(shape)
+    copy[tuple(map(slice, array.shape))] = array
     return copy

@@ -15,7 +15,7 @@ from qcircsim.support.jit import kernel
 # Shots advance in small groups, so that their chains of dependent operations overlap.
 GROUP = 8
 AHEAD = 32
-BATCH_ENTRIES = 2**15
+BATCH_SHOTS = 512
 FAINT = 2.0**-200
 
 Step: TypeAlias = int | np.signedinteger
@@ -40,8 +40,24 @@ def _draw_ahead(keys: Array, first_step: Step, draws: Array) -> None:
 
 
 @kernel
+def alias_tables(laws: Array) -> tuple[Array, Array]:
+    """Walker's tables for each row: slot i stands for i up to its threshold, and then its alias."""
+    thresholds, aliases = laws * laws.shape[1], np.empty(laws.shape, np.int64)
+    for row in range(len(laws)):
+        mass, alias = thresholds[row], aliases[row]
+        alias[:] = mass.argmax()
+        light, heavy = list(np.flatnonzero(mass < 1)), list(np.flatnonzero(mass >= 1))
+        while light and heavy:
+            slot, donor = light.pop(), heavy[-1]
+            alias[slot] = donor
+            mass[donor] -= 1 - mass[slot]
+            if mass[donor] < 1:
+                light.append(heavy.pop())
+    return thresholds, aliases
+
+
+@kernel
 def walk_edges(
-    bounds: Array,
     thresholds: Array,
     symbols: Array,
     targets: Array,
@@ -50,19 +66,15 @@ def walk_edges(
     first_step: int,
     out: Array,
 ) -> None:
-    """An HMM. State s owns edges ``bounds[s]:bounds[s + 1]``, each taken from its threshold up."""
+    """An HMM. Slot i of a state has its own edge at 2i, and its alias at 2i + 1."""
+    slots = np.uint64(thresholds.shape[1])
     for first in range(0, len(out), GROUP):
-        for t in range(out.shape[1]):
-            for shot in range(first, min(first + GROUP, len(out))):
-                draw = _uniform(keys[shot], first_step + t)
-                edge = bounds[states[shot]]
-                count = bounds[states[shot] + 1] - edge
-                while count > 1:
-                    half = count >> 1
-                    edge += half * (thresholds[edge + half] <= draw)
-                    count -= half
-                out[shot, t] = symbols[edge]
-                states[shot] = targets[edge]
+        for t in range(np.uint64(out.shape[1])):
+            for shot in range(np.uint64(first), np.uint64(min(first + GROUP, len(out)))):
+                draw = _uniform(keys[shot], first_step + np.intp(t)) * slots
+                slot, state = np.uint64(np.int64(draw)), np.uint64(states[shot])
+                edge = slot + slot + np.uint64(draw - np.floor(draw) >= thresholds[state, slot])
+                out[shot, t], states[shot] = symbols[state, edge], targets[state, edge]
 
 
 @kernel
@@ -130,7 +142,7 @@ def walk_wide_tree(
 ) -> None:
     """As `walk_tree`. Each node sorts its shots by edge, so that each edge is one BLAS product."""
     width = states.shape[1]
-    size = min(len(out), max(BATCH_ENTRIES // width, 256))
+    size = min(len(out), BATCH_SHOTS)
     vectors, draws, shots = np.empty((size, width)), np.empty(size), np.empty(size, np.int64)
     ordered, ordered_draws, ordered_shots = vectors.copy(), draws.copy(), shots.copy()
     for first in range(0, len(out), size):

@@ -2,12 +2,14 @@
 
 import reprlib
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from qcircsim.support.arguments import Array
 from qcircsim.support.errors import InputError
+from qcircsim.support.tasks import Client, task_map
 
 ValueAndGradient: TypeAlias = Callable[[Array], tuple[Any, Any]]
 
@@ -39,12 +41,17 @@ class Density:
     Args:
         function: From a position to the log density and its gradient.
         vectorized: Whether it takes many positions at once, as rows.
+        client: If given, its workers evaluate one position each.
     """
 
-    def __init__(self, function: ValueAndGradient, *, vectorized: bool) -> None:
+    def __init__(
+        self, function: ValueAndGradient, *, vectorized: bool, client: Client = None
+    ) -> None:
         if not callable(function):
             raise InputError(f"value_and_gradient must be a function, but is {function!r}.")
-        self._function, self._vectorized = function, vectorized
+        if vectorized and client is not None:
+            raise InputError("client must go with a function of one position, not vectorized=True.")
+        self._function, self._vectorized, self._client = function, vectorized, client
         self.evaluations = 0
 
     def __call__(self, positions: Array) -> Points:
@@ -54,11 +61,13 @@ class Density:
         if self._vectorized:
             values[:], gradients[:] = self._function(positions.copy())
         else:
-            for row, position in enumerate(positions.copy()):
-                try:
-                    values[row], gradients[row] = self._function(position)
-                except OverflowError:  # From `math`, where NumPy would give inf.
-                    values[row], gradients[row] = -np.inf, 0
+            if self._client is None:
+                outputs = (_evaluated(self._function, position) for position in positions.copy())
+            else:
+                remote = partial(_evaluated_elsewhere, self._function)
+                outputs = (each for each in task_map(remote, positions, self._client))
+            for row, output in enumerate(outputs):
+                values[row], gradients[row] = output
         return Points(positions, values, gradients)
 
     def start(self, positions: Array) -> Points:
@@ -97,6 +106,19 @@ class Density:
                     f"of {actual[0]:.4g} where the gradient predicts {predicted[0]:.4g}."
                 )
             previous = actual - predicted
+
+
+def _evaluated(function: ValueAndGradient, position: Array) -> tuple[Any, Any]:
+    try:
+        return function(position)
+    except OverflowError:  # From `math`, where NumPy would give inf.
+        return -np.inf, 0
+
+
+def _evaluated_elsewhere(function: ValueAndGradient, position: Array) -> tuple[Any, Any]:
+    with np.errstate(all="ignore"):
+        value, gradient = _evaluated(function, position.copy())
+    return value, np.array(gradient)
 
 
 def _check_output(output: object, shape: tuple[int, ...]) -> None:

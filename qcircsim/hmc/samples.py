@@ -9,6 +9,7 @@ import numpy as np
 from qcircsim.hmc.diagnostics import Diagnostics, diagnose, r_hat_limits
 from qcircsim.hmc.moments import Moments
 from qcircsim.support.arguments import Array
+from qcircsim.support.extras import optional
 
 MIN_ESS_PER_CHAIN = 100
 MIN_ENERGY_MIXING = 0.3
@@ -113,8 +114,7 @@ class Samples:
 
     def to_arviz(self, name: str = "x") -> Any:
         """An ``arviz.InferenceData`` whose posterior has the one variable ``name``."""
-        import arviz
-
+        arviz = optional("arviz", "arviz")
         stats = {"lp": self.log_densities, "energy": self.energies, "diverging": self.diverged > 0}
         return arviz.from_dict(posterior={name: self.draws}, sample_stats=stats)
 

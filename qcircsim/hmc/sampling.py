@@ -16,6 +16,7 @@ from qcircsim.support import limits
 from qcircsim.support.arguments import Array, Seed, choice, generator, integer, number
 from qcircsim.support.errors import InputError
 from qcircsim.support.progress import progress
+from qcircsim.support.tasks import Client
 from qcircsim.support.threads import serial_blas
 
 METRICS = ("auto", "dense", "diagonal")
@@ -35,6 +36,7 @@ def sample(
     thin: int = 1,
     target_acceptance: float = 0.85,
     vectorized: bool = False,
+    client: Client = None,
 ) -> Samples:
     """Draw from a density. If the chains have not mixed, this warns and the result says why.
 
@@ -53,6 +55,8 @@ def sample(
         target_acceptance: The mean acceptance probability that sets the step size.
         vectorized: Whether the function takes many positions as rows, and returns a value and a
             gradient for each. Many chains are then much faster.
+        client: A Dask client or an executor, whose workers then evaluate the chains side by side.
+            That pays only if a gradient takes longer than sending a task.
     """
     draws, thin = integer("draws", draws), integer("thin", thin)
     positions = _starts(initial, integer("chains", chains))
@@ -66,7 +70,7 @@ def sample(
         limits.DENSE_METRIC.check("A dense mass matrix", dim)
     limits.RESULT.check("The sampler", max(draws, warmup) * positions.size)
     target = number("target_acceptance", target_acceptance, 0.3, 0.999)
-    density = Density(value_and_gradient, vectorized=vectorized)
+    density = Density(value_and_gradient, vectorized=vectorized, client=client)
 
     # Overflows are routine on a trajectory that is about to be rejected.
     with serial_blas(), np.errstate(all="ignore"):

@@ -16,7 +16,7 @@ from qcircsim.support.threads import thread_map
 # Longer sequences are learned in pieces, which bounds the memory and lets threads share them.
 PIECE_SYMBOLS = 2**18
 SHORT_SEQUENCE = 64
-THREADED_WORK = 10**7
+THREADED_WORK = 3_000_000
 
 
 def joined(sequences: list[Array]) -> Encoded:
@@ -66,7 +66,7 @@ class Corpus:
 
         # The division depends on the work alone, so that the threads do not change the rounding.
         work = len(words.indices) * (start.size * width + 60)
-        count = 1 if work < THREADED_WORK else 2 if work < 20 * THREADED_WORK else 8
+        count = 1 if work < THREADED_WORK else 2 if work < 60 * THREADED_WORK else 8
         cuts = np.searchsorted(words.offsets, np.arange(count) * words.offsets[-1] / count)
         parts = thread_map(run, pairwise(np.unique([*cuts, len(words)])))
         value, by_table, by_start = (

@@ -27,6 +27,8 @@ from qcircsim.synthesis.step import CompiledStep, compile_step, finished_step
 RANKING_SYMBOLS = 2**16
 # A memory that needs this many times the budget to be exact is past being of use.
 MAX_SHORTFALL = 8
+# Beyond this many times, the fit's error swamps what a slower compression would gain.
+WORTH_COMPRESSING = 2
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def approximate(
     source, layout = reachable_part(as_quantum(model)), Layout.of(backend)
     candidates = []
     for size in _sizes(source.memory_dim):
-        small = reachable_part(compress(source, size))
+        small = reachable_part(compress(source, size, method="spectral"))
         search = _search(small, form, layout)
         if not layout.holds(
             routes.generic_width(search.instrument, feed_forward=search.feed_forward)
@@ -71,6 +73,9 @@ def approximate(
             continue
         # An exact fit is tried only where counting parameters gives it a chance.
         hopeful = search.first_length(search_effort) <= max(budget, search_effort.shorten_below)
+        if search.first_length(search_effort) <= WORTH_COMPRESSING * (budget + 1):
+            small = reachable_part(compress(source, size))
+            search = _search(small, form, layout)
         if hopeful or routes.has_structure(search.instrument, form):
             exact = compile_step(
                 small, form=form, backend=backend, effort=effort if hopeful else "low"

@@ -1,4 +1,3 @@
-import json
 import sys
 from pathlib import Path
 
@@ -9,7 +8,6 @@ from qiskit import qasm3
 import qcircsim as qs
 from qcircsim import processes
 from qcircsim.cli import job_commands
-from qcircsim.cli.device_sweep import sweep_on_device
 from tests.fakes import service  # noqa: F401
 from tests.ibm_service import NAME
 
@@ -63,9 +61,11 @@ def test_a_damaged_run_does_not_hide_the_others(call, tmp_path):
     assert "jobs.json" in call(f"jobs resume {first}", status=2)
 
 
-def test_the_recommended_options_run_the_recommended_circuit(call, capsys):
-    sweep_on_device(processes.renewal(4), [2], "fake_manila", plot=Path("sweep.png"), json=True)
-    sweep = json.loads(capsys.readouterr().out)
+def test_the_recommended_options_run_the_recommended_circuit(call):
+    sweep = call(
+        "sweep renewal:4 --memory 2 --backend fake_manila --plot sweep.png --report s.html --json"
+    )
+    assert "the best is memory 2" in Path("s.html").read_text()
     assert Path("sweep.png").read_bytes().startswith(b"\x89PNG")
     circuit = qasm3.loads(call(f"export renewal:4 --steps 10 {sweep['run_options']}"))
     law = qs.circuit_probabilities(circuit, backend="fake_manila")

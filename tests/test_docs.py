@@ -7,6 +7,7 @@ import pytest
 
 import qcircsim as qs
 from experiments import write_reference
+from experiments.benchmarks import harness
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -31,6 +32,16 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+
+
+def test_a_table_replaces_only_its_own_section(tmp_path, monkeypatch):
+    monkeypatch.setattr(harness, "DOCS", tmp_path)
+    rest = "<!-- end -->\nProse.\n<!-- other -->\nOld.\n<!-- end -->\n"
+    (page := tmp_path / "page.md").write_text(f"<!-- own -->\n{rest}")
+    for number in (1, 2):
+        with harness.published("own"):
+            harness.Table("Title", ["Column"]).add(number)
+    assert page.read_text() == f"<!-- own -->\n\n### Title\n\n| Column |\n| --- |\n| 2 |\n\n{rest}"
 
 
 def test_the_reference_is_current():

@@ -44,7 +44,7 @@ def published(name: str | None) -> Iterator[None]:
     marked = re.compile(f"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
     for page in DOCS.glob("*.md") if name else ():
         text = page.read_text("utf-8")
-        page.write_text(marked.sub(lambda _: "\n".join([*_lines, "\n"]), text), "utf-8")
+        page.write_text(marked.sub(lambda _: "\n".join([*_lines, "\n"]), text, 1), "utf-8")
 
 
 def _short(number: float) -> str:

@@ -57,11 +57,12 @@ class Forecasts:
             matrices.reshape(-1, matrices.shape[2]),
             np.zeros(0) if effect is None else effect,
         )
-        chances, by_stack, by_start = _cross_entropy(
-            np.ascontiguousarray(stack), start[0].copy(), weights, self._observed, self._targets
-        )
+        chances = np.full(self._targets.shape, FLOOR)
+        by_stack, by_starts = np.zeros(stack.shape), np.zeros((start.size, chances.shape[2]))
+        model = np.ascontiguousarray(stack), start[0].copy(), weights
+        _cross_entropy(*model, self._observed, self._targets, chances, by_stack, by_starts)
         value = np.vdot(self._targets, np.log(chances)) + self._entropy
-        return Score(value, by_stack.reshape(matrices.shape), by_start[None])
+        return Score(value, by_stack.reshape(matrices.shape), by_starts.sum(axis=1)[None])
 
     def _forecasts(self, model: Model, sequences: Array) -> Array:
         table = forecast_table(model, sequences, model.alphabet)
@@ -79,14 +80,21 @@ def _settled(source: Model, rng: np.random.Generator) -> Model:
 
 @kernel
 def _cross_entropy(
-    stack: Array, start: Array, effect: Array, observed: Array, targets: Array
-) -> tuple[Array, Array, Array]:
-    """The model's chances q, and the gradients of sum(targets ln q) by the stack and the start."""
+    stack: Array,
+    start: Array,
+    effect: Array,
+    observed: Array,
+    targets: Array,
+    chances: Array,
+    by_stack: Array,
+    back: Array,
+) -> None:
+    """Add up the chances q, and the gradients of sum(targets ln q) by the stack and the starts."""
     steps, symbols, lanes = targets.shape
     width, linear = len(start), len(effect) > 0
     states = np.zeros((steps + 1, width, lanes))
     images = np.empty((steps, symbols * width, lanes))
-    chances, taken = np.full(targets.shape, FLOOR), np.empty(targets.shape)
+    taken = np.empty(targets.shape)
     for i in range(width):
         states[0, i] = start[i]
     for t in range(steps):
@@ -107,8 +115,7 @@ def _cross_entropy(
                 for lane in range(lanes):
                     following[i, lane] += scale[lane] * row[lane]
 
-    by_stack, term = np.zeros(stack.shape), np.empty(stack.shape)
-    back, along, pull = np.zeros((width, lanes)), np.empty(lanes), np.empty(lanes)
+    term, along, pull = np.empty(stack.shape), np.empty(lanes), np.empty(lanes)
     for t in range(steps - 1, -1, -1):
         # Each image is overwritten by the gradient with respect to it.
         image, following = images[t], states[t + 1]
@@ -129,4 +136,3 @@ def _cross_entropy(
         np.dot(image, states[t].T, term)
         by_stack += term
         np.dot(stack.T, image, back)
-    return chances, by_stack, back.sum(axis=1)

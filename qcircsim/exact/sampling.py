@@ -152,11 +152,13 @@ def _edge_layout(hmm: HMM) -> tuple[tuple[Array, ...], Array, Array]:
     slots = 2 ** bit_count(int(np.count_nonzero(laws, axis=1).max()))
     laws = padded(laws, (len(laws), max(slots, laws.shape[1])))
     edges = np.argsort(laws == 0, axis=1, kind="stable")[:, :slots]
-    thresholds, aliases = sampling_kernels.alias_tables(np.take_along_axis(laws, edges, 1))
+    thresholds = np.ascontiguousarray(slots * np.take_along_axis(laws, edges, 1))
+    aliases = np.empty(edges.shape, np.int64)
+    sampling_kernels.fill_aliases(thresholds, aliases)
     pairs = np.stack([edges, np.take_along_axis(edges, aliases, 1)], axis=2).astype(np.uint32)
     symbols, targets = np.divmod(pairs.reshape(len(laws), -1), hmm.memory_dim)
     (starts,) = np.nonzero(hmm.initial)
-    return (np.ascontiguousarray(thresholds), symbols, targets), hmm.initial[starts], starts
+    return (thresholds, symbols, targets), hmm.initial[starts], starts
 
 
 @lru_cache(maxsize=2)

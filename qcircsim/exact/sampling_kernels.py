@@ -40,10 +40,9 @@ def _draw_ahead(keys: Array, first_step: Step, draws: Array) -> None:
 
 
 @kernel
-def alias_tables(laws: Array) -> tuple[Array, Array]:
-    """Walker's tables for each row: slot i stands for i up to its threshold, and then its alias."""
-    thresholds, aliases = laws * laws.shape[1], np.empty(laws.shape, np.int64)
-    for row in range(len(laws)):
+def fill_aliases(thresholds: Array, aliases: Array) -> None:
+    """Turn rows of mean 1 into Walker's tables: slot i is i below its threshold, else its alias."""
+    for row in range(len(thresholds)):
         mass, alias = thresholds[row], aliases[row]
         alias[:] = mass.argmax()
         light, heavy = list(np.flatnonzero(mass < 1)), list(np.flatnonzero(mass >= 1))
@@ -53,7 +52,6 @@ def alias_tables(laws: Array) -> tuple[Array, Array]:
             mass[donor] -= 1 - mass[slot]
             if mass[donor] < 1:
                 light.append(heavy.pop())
-    return thresholds, aliases
 
 
 @kernel

@@ -25,6 +25,7 @@ def truncate_spectrum(model: QuantumModel, memory_dim: int) -> QuantumModel:
             f"No subspace of {memory_dim} levels that sustains output was found."
         )
     kraus, gauge = normal_form
+    kraus[np.abs(kraus).max(axis=(2, 3)) < 1e-12] = 0  # The cut removed these, but for round-off.
     initial = carry_state(model.initial, gauge @ dagger(kept))
     start = np.eye(len(gauge)) / len(gauge) if initial is None else initial
     small = QuantumModel(kraus, start, model.alphabet)

@@ -16,6 +16,7 @@ def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk, and release the GIL while running.
 
     Sums may be reordered, so that they vectorise. Infinities and NaNs keep their meaning.
+    Results go into arguments: Ctrl-C in a kernel that returns several arrays is a SystemError.
     """
     flags = {"reassoc", "contract", "nsz"}
     options: dict[str, Any] = {"nogil": True, "fastmath": flags, "error_model": "numpy"}

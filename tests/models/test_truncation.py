@@ -73,3 +73,8 @@ def test_bad_arguments_are_refused():
         qs.compress(model, 0)
     with pytest.raises(qs.InputError, match="method"):
         qs.compress(model, 2, method="entropy")
+
+
+def test_a_symbol_that_the_cut_removes_is_forbidden():
+    small = qs.compress(qs.quantize(processes.even()), 1, method="spectral")
+    assert qs.kl_rate(processes.even(), small) == np.inf

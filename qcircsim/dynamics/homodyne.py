@@ -43,19 +43,20 @@ class Homodyne:
         In the linear equation x is the draw itself, and the norm keeps its likelihood ratio.
         """
         apply = self._on_vectors if states.ndim == 2 else self._on_matrices
-        states, quadratures = apply(states, normals, linear)
+        quadratures = normals.copy()
+        states = apply(states, quadratures, linear)
         return states, np.sqrt(self.length) * quadratures
 
-    def _on_vectors(self, states: Array, normals: Array, linear: bool) -> tuple[Array, Array]:
+    def _on_vectors(self, states: Array, draws: Array, linear: bool) -> Array:
         images = states @ self.kraus.reshape(-1, states.shape[1]).T
-        return _collapse(images.reshape(len(states), PHOTONS, -1), normals, linear)
+        return _collapse(images.reshape(len(states), PHOTONS, -1), draws, linear)
 
-    def _on_matrices(self, states: Array, normals: Array, linear: bool) -> tuple[Array, Array]:
+    def _on_matrices(self, states: Array, draws: Array, linear: bool) -> Array:
         count, size = states.shape[:2]
         fields = np.ascontiguousarray((states.reshape(count, -1) @ self._effects).real)
-        quadratures, amplitudes = _outcomes(fields.reshape(-1, PHOTONS, PHOTONS), normals, linear)
+        amplitudes = _outcomes(fields.reshape(-1, PHOTONS, PHOTONS), draws, linear)
         stacks = (amplitudes @ self.kraus.reshape(PHOTONS, -1)).reshape(count, -1, size, size)
-        return (stacks @ states[:, None] @ dagger(stacks)).sum(axis=1), quadratures
+        return (stacks @ states[:, None] @ dagger(stacks)).sum(axis=1)
 
     @cached_property
     def _effects(self) -> Array:
@@ -65,7 +66,7 @@ class Homodyne:
 
 
 @kernel
-def _collapse(images: Array, normals: Array, linear: bool) -> tuple[Array, Array]:
+def _collapse(images: Array, draws: Array, linear: bool) -> Array:
     count, _, size = images.shape
     fields = np.empty((count, PHOTONS, PHOTONS))
     for row in range(count):
@@ -75,25 +76,25 @@ def _collapse(images: Array, normals: Array, linear: bool) -> tuple[Array, Array
                 for level in range(size):
                     overlap += (images[row, n, level] * images[row, m, level].conjugate()).real
                 fields[row, n, m] = fields[row, m, n] = overlap
-    quadratures, amplitudes = _outcomes(fields, normals, linear)
+    amplitudes = _outcomes(fields, draws, linear)
     states = np.zeros((count, size), images.dtype)
     for row in range(count):
         for n in range(PHOTONS):
             for level in range(size):
                 states[row, level] += amplitudes[row, n] * images[row, n, level]
-    return states, quadratures
+    return states
 
 
 @kernel
-def _outcomes(fields: Array, normals: Array, linear: bool) -> tuple[Array, Array]:
-    """For each state of the field, a quadrature x and the coefficients of M(x), scaled to suit.
+def _outcomes(fields: Array, draws: Array, linear: bool) -> Array:
+    """Turn each normal draw into a quadrature x, and return the scaled coefficients of M(x).
 
     The density of x is the normal one times a quartic, sum_k c_k He_k(x).
     """
-    quadratures, amplitudes = np.empty(len(fields)), np.empty((len(fields), PHOTONS))
+    amplitudes = np.empty((len(fields), PHOTONS))
     root = math.sqrt(2)
     for row in range(len(fields)):
-        x, scale = normals[row], 1.0
+        x, scale = draws[row], 1.0
         if not linear:
             total = fields[row, 0, 0] + fields[row, 1, 1] + fields[row, 2, 2]
             c1 = 2 * (fields[row, 0, 1] + root * fields[row, 1, 2]) / total
@@ -101,10 +102,10 @@ def _outcomes(fields: Array, normals: Array, linear: bool) -> tuple[Array, Array
             c3, c4 = root * fields[row, 1, 2] / total, fields[row, 2, 2] / (2 * total)
             x, likelihood = _quantile(x, c1, c2, c3, c4)
             scale = 1 / math.sqrt(likelihood * total)
-        quadratures[row] = x
+        draws[row] = x
         amplitudes[row, 0], amplitudes[row, 1] = scale, scale * x
         amplitudes[row, 2] = scale * (x * x - 1) / root
-    return quadratures, amplitudes
+    return amplitudes
 
 
 @kernel

@@ -17,6 +17,7 @@ from qcircsim.models.alphabet import Alphabet, Encoded
 from qcircsim.models.hmm import HMM
 from qcircsim.models.model import Model
 from qcircsim.support.arguments import Array
+from qcircsim.support.progress import progress
 from qcircsim.support.threads import thread_map
 
 Summary = TypeVar("Summary")
@@ -79,9 +80,14 @@ class Filter(ABC):
         self, data: Encoded, summary: Callable[[Iterator[Chunk]], Summary], *, forecasts: bool
     ) -> list[Summary]:
         """Scan groups of sequences on separate threads, and summarize each group."""
-        return thread_map(
-            lambda group: summary(copy.copy(self).scan(group, forecasts=forecasts)), data.groups()
-        )
+
+        def chunks(group: Encoded) -> Iterator[Chunk]:
+            for chunk in copy.copy(self).scan(group, forecasts=forecasts):
+                yield chunk
+                report(len(chunk.symbols))
+
+        with progress("Following the data", len(data.indices)) as report:
+            return thread_map(lambda group: summary(chunks(group)), data.groups())
 
 
 def make_filter(

@@ -17,6 +17,7 @@ from qcircsim.models.model import Model, check_model
 from qcircsim.models.quantum import QuantumModel
 from qcircsim.support import limits
 from qcircsim.support.arguments import Array, Seed, generator, integer
+from qcircsim.support.progress import progress
 from qcircsim.support.tasks import Client, task_map
 from qcircsim.support.threads import serial_blas, thread_count, thread_map
 
@@ -118,8 +119,10 @@ class _Sampler:
         def draw(first: int) -> None:
             task = keys[first : first + size]
             self._advance(self._start(task), task, 0, out[first : first + size])
+            report(len(task))
 
-        thread_map(draw, range(0, len(keys), size))
+        with progress("Sampling", len(keys)) as report:
+            thread_map(draw, range(0, len(keys), size))
         return out
 
     def pieces(self, key: Array, steps: int, size: int) -> Iterator[Array]:

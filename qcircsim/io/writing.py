@@ -1,6 +1,7 @@
 """Writing sequences of labels, in forms that `read_sequences` reads back."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -21,6 +22,7 @@ from qcircsim.models.alphabet import (
 )
 from qcircsim.support.arguments import Array
 from qcircsim.support.errors import InputError
+from qcircsim.support.progress import progress
 
 # This many symbols stay in the processor's cache.
 PIECE = 2**15
@@ -69,6 +71,7 @@ def write_chunks(
     """Write chunks of indices, in reading order, as .npy or else as text. The write is atomic."""
     check_sequence_path(path, alphabet)
     suffix = Path(path).suffix.lower()
+    chunks = _tracked(chunks, math.prod(shape))
     with atomic_write(path) as file:
         if suffix != ".npy":
             write_text(chunks, shape[1], alphabet, file, SEPARATORS.get(suffix, " "))
@@ -92,6 +95,13 @@ def write_text(
         for piece in np.split(chunk.ravel(), range(PIECE, chunk.size, PIECE)):
             file.write(_text(piece, slice(steps - 1 - written % steps, None, steps), table))
             written += piece.size
+
+
+def _tracked(chunks: Iterable[Array], total: int) -> Iterator[Array]:
+    with progress("Writing", total) as report:
+        for chunk in chunks:
+            yield chunk
+            report(chunk.size)
 
 
 def _cell_table(alphabet: Alphabet, separator: str) -> Array:

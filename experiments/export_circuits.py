@@ -4,7 +4,7 @@ from pathlib import Path
 
 import qcircsim as qs
 from qcircsim.models.model import Model
-from qcircsim.studies.summaries import simulator_of
+from qcircsim.models.quantization import as_quantum
 
 FOLDER = Path(__file__).parents[1] / "circuits"
 STEPS = 3
@@ -26,7 +26,7 @@ HEADER = f"""# Example circuits
 
 Each file prepares a model's stationary state and samples {STEPS} symbols into register `symbols`.
 Counts are per step, on the worst executed path; "Preparation" is the two-qubit gates before the
-first step. `make circuits` regenerates this folder.
+first step. A compressed memory is that of Algorithm 1. `make circuits` regenerates this folder.
 
 | File | Process | Memory | Form | Route | Qubits | Two-qubit gates | Depth | Preparation |
 |---|---|---|---|---|---|---|---|---|
@@ -35,7 +35,9 @@ first step. `make circuits` regenerates this folder.
 
 def example_model(name: str) -> Model:
     process, _, memory = EXAMPLES[name]
-    return simulator_of(qs.processes.from_name(process), memory)
+    model = qs.processes.from_name(process)
+    # Unlike a search, Algorithm 1 gives the same model on every machine.
+    return qs.compress(as_quantum(model), memory, method="spectral") if memory else model
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import qcircsim as qs
@@ -61,6 +61,7 @@ def folder(tmp_path_factory):
 
 
 @given(MODELS)
+@example(qs.processes.random_quantum(1, 1, kraus_rank=2, seed=0))
 def test_a_saved_model_loads_equal(folder, model):
     qs.save(model, folder / "model.json")
     assert qs.load(folder / "model.json") == model
@@ -113,7 +114,9 @@ def test_a_sample_is_possible(model):
     st.lists(st.lists(LABELS, min_size=1, max_size=4), min_size=1, max_size=4),
     st.sampled_from(["txt", "csv", "tsv"]),
 )
-def test_written_sequences_read_back_or_are_refused(folder, sequences, suffix):
+@example([["1,"]], "txt")
+@example([[0, "#"]], "csv")
+def test_written_sequences_read_back(folder, sequences, suffix):
     qs.write_sequences(sequences, path := folder / f"data.{suffix}")
     texts = [list(map(str, sequence)) for sequence in sequences]
     found = qs.read_sequences(path, alphabet={label for text in texts for label in text})
@@ -163,6 +166,7 @@ READER_OPTIONS = [
     | st.binary(max_size=12),
     st.sampled_from(READER_OPTIONS),
 )
+@example(b'0","\n1,5', {})
 def test_any_sequence_file_is_read_or_refused(folder, content, options):
     (path := folder / "any.txt").write_bytes(content)
     with suppress(qs.InputError):

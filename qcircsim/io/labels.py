@@ -110,6 +110,9 @@ def _runs(rows: Sequence[Sequence[str]], gaps: set[str]) -> Iterator[list[str]]:
 def _labels(present: set[str], cells: Cells, known: Collection[str]) -> dict[str, Label]:
     """Integers if every cell is one, and otherwise the text itself."""
     whole = {cell: int(match[1]) for cell in present if (match := WHOLE_NUMBER.fullmatch(cell))}
+    whole = {
+        cell: value for cell, value in whole.items() if cell not in known or cell == str(value)
+    }
     others = present - whole.keys()
     advice = "Bin them with edges or quantiles, or with event_width if they are times of events."
     reals = [

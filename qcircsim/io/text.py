@@ -63,19 +63,14 @@ def split(lines: Lines, delimiter: str) -> list[list[str]]:
     if delimiter == " " and not any('"' in line for line in lines.texts):
         return [line.split() for line in lines.texts]
     reader = csv.reader(lines.texts, delimiter=delimiter, skipinitialspace=True)
+    rows: list[list[str]] = []
     try:
-        rows = [[cell.strip() for cell in row] for row in reader]
+        for row in reader:
+            if reader.line_num > len(rows) + 1:
+                raise csv.Error("a quote must end on its own line")
+            rows.append([cell.strip() for cell in row])
     except csv.Error as error:
-        raise InputError(
-            f"Line {lines.numbers[reader.line_num - 1]} cannot be read: {error}."
-        ) from None
-    if len(rows) != len(lines.texts):
-        number = next(
-            n for n, line in zip(lines.numbers, lines.texts, strict=True) if line.count('"') % 2
-        )
-        raise InputError(
-            f"A quote must end on its own line, but the one on line {number} does not."
-        )
+        raise InputError(f"Line {lines.numbers[len(rows)]} cannot be read: {error}.") from None
     return rows
 
 

@@ -60,7 +60,9 @@ class BaseModel(ShownAsText, ABC):
         """A hash of the dynamics, the initial state and the alphabet."""
         digest = hashlib.sha256(repr((self.tensor.shape, self.alphabet)).encode())
         for array in (self.tensor, self.initial):
-            digest.update(np.ascontiguousarray(array).data)
+            # Neither a complex type nor the sign of a zero makes a difference.
+            plain = (array if array.imag.any() else array.real) + 0.0
+            digest.update(np.ascontiguousarray(plain).data)
         return digest.hexdigest()
 
     def starting_from(self, initial: ArrayLike | None) -> Self:

@@ -115,6 +115,8 @@ def test_a_sample_is_possible(model):
     st.sampled_from(["txt", "csv", "tsv"]),
 )
 @example([["1,"]], "txt")
+@example([[0, 1], [0]], "txt")
+@example([[0, 0, 0, "="], [0, 0, 0, 0]], "txt")
 @example([[0, "#"]], "csv")
 def test_written_sequences_read_back(folder, sequences, suffix):
     qs.write_sequences(sequences, path := folder / f"data.{suffix}")

@@ -88,12 +88,13 @@ def plain_cells(text: str, layout: str | None, known: Collection[str], *, numeri
     lines = Lines.of(text, known)
     if not lines.texts:
         return Cells([], [])
+    if layout is None and (declared := LAYOUT_COMMENT.search(text, 0, 1000)):
+        layout = declared[1]
     if layout is None:
         if lines.texts[0].startswith(">") and ">" not in known:
             return _fasta(lines)
         if strings := _counted_strings(lines):
             return strings
-        layout = match.group(1) if (match := LAYOUT_COMMENT.search(text, 0, 1000)) else None
     if layout == "characters":
         return strings_of(lines.texts, lines)
     if layout == "column" or (

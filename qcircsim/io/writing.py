@@ -89,7 +89,7 @@ def write_text(
 ) -> None:
     """One sequence per line."""
     table, written = _cell_table(alphabet, separator), 0
-    if steps <= 2 or any(isinstance(label, str) and len(label) > 1 for label in alphabet):
+    if steps <= 2 or any(isinstance(label, str) for label in alphabet):
         file.write(LAYOUT_LINE)
     for chunk in filter(np.size, chunks):
         for piece in np.split(chunk.ravel(), range(PIECE, chunk.size, PIECE)):

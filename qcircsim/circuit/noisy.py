@@ -6,7 +6,7 @@ from qcircsim.circuit.device_compiler import as_device_step
 from qcircsim.circuit.device_step import DeviceStep, RepeatedStep
 from qcircsim.devices.device import Backend
 from qcircsim.devices.transfer import density_of, kraus_of
-from qcircsim.linalg.matrices import nearest_isometry, padded
+from qcircsim.linalg.matrices import nearest_kraus, padded
 from qcircsim.models.alphabet import with_invalid_codes
 from qcircsim.models.minimization import reachable_part
 from qcircsim.models.model import Model
@@ -40,7 +40,7 @@ def noisy_model(
     kraus = np.array([padded(stack, (max(map(len, stacks)), size, size)) for stack in stacks])
     # Operators of negligible weight were left out, and the others make up for them.
     used = kraus.any(axis=(2, 3))
-    kraus[used] = nearest_isometry(kraus[used].reshape(-1, size)).reshape(-1, size, size)
+    kraus[used] = nearest_kraus(kraus[used])
     return QuantumModel(kraus, density_of(start), with_invalid_codes(step.model.alphabet))
 
 

@@ -16,7 +16,7 @@ from qcircsim.learning.corpus import Corpus
 from qcircsim.learning.learner import Learner, Lesson, Parameters
 from qcircsim.learning.quantum import QuantumLearner
 from qcircsim.learning.race import Candidate, Race
-from qcircsim.linalg.matrices import nearest_isometry, rank_one_factors
+from qcircsim.linalg.matrices import nearest_kraus, rank_one_factors
 from qcircsim.metrics.estimate import Estimate
 from qcircsim.models.hmm import HMM
 from qcircsim.models.minimization import minimize
@@ -43,8 +43,7 @@ def best_quantum(source: QuantumModel, memory_dim: int, rng: np.random.Generator
         return QuantumModel(np.sqrt(_marginal(source)), alphabet=source.alphabet)
     direct = truncate_spectrum(source, memory_dim)
     learner = QuantumLearner(memory_dim, min(source.kraus_rank, memory_dim), mixed_start=False)
-    width = 2 * memory_dim if learner.kraus_rank == 1 else memory_dim**2
-    if (work := len(source.alphabet) * width**2) > MAX_WORK:
+    if (work := len(source.alphabet) * learner.width**2) > MAX_WORK:
         return direct
 
     def learn(search: _Search) -> Model:
@@ -129,8 +128,7 @@ def _with_rank_one_like(direct: QuantumModel, model: QuantumModel) -> QuantumMod
         if rank_one_factors(direct.kraus[symbol]) is not None:
             left, weights, right = np.linalg.svd(kraus[symbol, 0])
             kraus[symbol, 0] = weights[0] * np.outer(left[:, 0], right[0])
-    stack = nearest_isometry(kraus.reshape(-1, model.memory_dim))
-    return QuantumModel(stack.reshape(kraus.shape), model.initial, model.alphabet)
+    return QuantumModel(nearest_kraus(kraus), model.initial, model.alphabet)
 
 
 def _marginal(source: Model) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from qcircsim.dynamics.detectors import over_one_bin, readout_table, watched_generator
 from qcircsim.dynamics.operators import dense
 from qcircsim.dynamics.superoperators import Operators, superoperator, two_sided
-from qcircsim.linalg.matrices import hermitian_part, nearest_isometry, padded, psd_factor
+from qcircsim.linalg.matrices import hermitian_part, nearest_kraus, padded, psd_factor
 from qcircsim.support import limits
 from qcircsim.support.arguments import Array, positive
 from qcircsim.support.errors import InputError
@@ -80,5 +80,4 @@ def _exact(
 
 def _completed(kraus: Array) -> Array:
     """K (sum K^dagger K)^(-1/2), real if K is."""
-    stack = kraus.reshape(-1, kraus.shape[-1])
-    return nearest_isometry(stack if stack.imag.any() else stack.real).reshape(kraus.shape)
+    return nearest_kraus(kraus if kraus.imag.any() else kraus.real)

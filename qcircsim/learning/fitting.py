@@ -73,12 +73,12 @@ def fit_quantum(
 
     def learners(size: int, dataset: Dataset) -> Iterator[Learner[Corpus]]:
         for rank in ranks or ([1, 2, 4] if 1 < size <= MAX_DIM_FOR_RANK_SEARCH else [1]):
-            width = 2 * size if rank == 1 else size**2
-            entries = len(dataset.alphabet) * max(width**2, rank * size**2)
+            learner = QuantumLearner(size, rank, not dataset.stationary, method)
+            entries = len(dataset.alphabet) * max(learner.width**2, rank * size**2)
             if entries > limits.FIT.maximum and rank > 1 and not ranks:
                 return
             limits.FIT.check("This fit", entries)
-            yield QuantumLearner(size, rank, not dataset.stationary, method)
+            yield learner
 
     plan = Plan(learners, quantum_guesses, max_iterations, regularization, start, client)
     plan = plan.with_restarts(restarts, default=8, patience=2)

@@ -10,7 +10,7 @@ import scipy.linalg
 from qcircsim.learning.learner import Evidence, Observer, Parameters
 from qcircsim.learning.quantum_loss import loss_and_gradient
 from qcircsim.learning.stiefel import METHODS
-from qcircsim.linalg.matrices import dagger, gaussian, nearest_isometry, padded, psd_factor
+from qcircsim.linalg.matrices import dagger, gaussian, nearest_kraus, padded, psd_factor
 from qcircsim.models.alphabet import Alphabet
 from qcircsim.models.model import Model
 from qcircsim.models.quantization import as_quantum
@@ -29,6 +29,11 @@ class QuantumLearner:
     mixed_start: bool
     method: str = "lbfgs"
 
+    @property
+    def width(self) -> int:
+        """The real numbers in a state: those of a vector, or of a density matrix."""
+        return 2 * self.memory_dim if self.kraus_rank == 1 else self.memory_dim**2
+
     def starts(
         self, informed: list[Model], lesson: Evidence, count: int, rng: np.random.Generator
     ) -> Iterator[Parameters]:
@@ -41,7 +46,7 @@ class QuantumLearner:
             else:
                 weights = np.sqrt(lesson.frequencies)[:, None, None, None]
                 yield (
-                    _isometric(weights * gaussian(shape, rng)),
+                    nearest_kraus(weights * gaussian(shape, rng)),
                     self._start(np.eye(self.memory_dim), rng),
                 )
 
@@ -67,13 +72,13 @@ class QuantumLearner:
     def model(self, point: Parameters, alphabet: Alphabet) -> QuantumModel:
         kraus, factor = point
         return QuantumModel(
-            _isometric(kraus), factor @ dagger(factor) / np.linalg.norm(factor) ** 2, alphabet
+            nearest_kraus(kraus), factor @ dagger(factor) / np.linalg.norm(factor) ** 2, alphabet
         )
 
     def disturbed(self, model: QuantumModel, noise: float, rng: np.random.Generator) -> Parameters:
         """Of a model with too many operators, the main ones are kept."""
         shape = (len(model.kraus), self.kraus_rank, self.memory_dim, self.memory_dim)
-        kraus = _isometric(
+        kraus = nearest_kraus(
             padded(_main_operators(model.kraus, self.kraus_rank), shape)
             + noise * _unit_noise(shape, rng)
         )
@@ -96,7 +101,3 @@ def _main_operators(kraus: Array, rank: int) -> Array:
 def _unit_noise(shape: tuple[int, ...], rng: np.random.Generator) -> Array:
     """Noise whose stacked columns have a norm of about 1."""
     return gaussian(shape, rng) / np.sqrt(2 * np.prod(shape[:-1]))
-
-
-def _isometric(tensor: Array) -> Array:
-    return nearest_isometry(tensor.reshape(-1, tensor.shape[-1])).reshape(tensor.shape)

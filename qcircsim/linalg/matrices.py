@@ -37,6 +37,11 @@ def nearest_isometry(matrix: Array) -> Array:
     return left @ right
 
 
+def nearest_kraus(operators: Array) -> Array:
+    """K (sum K^dagger K)^(-1/2): the nearest operators that are complete."""
+    return nearest_isometry(operators.reshape(-1, operators.shape[-1])).reshape(operators.shape)
+
+
 def complete_unitary(isometry: Array) -> Array:
     """A unitary whose first columns are ``isometry``."""
     basis, _ = np.linalg.qr(isometry, mode="complete")

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from qcircsim.linalg.fixed_points import long_run_state, unique_fixed_point
-from qcircsim.linalg.matrices import dagger, hermitian_part, nearest_isometry, psd_factor
+from qcircsim.linalg.matrices import dagger, hermitian_part, nearest_kraus, psd_factor
 from qcircsim.models import checks
 from qcircsim.models.alphabet import Label, checked_labels
 from qcircsim.models.base import BaseModel
@@ -154,7 +154,7 @@ def _complete(tensor: Array) -> Array:
     if error.max() <= checks.MAX_ROUNDING:
         drift = np.abs(stack).T @ checks.rounding_error(stack)
         if (error <= drift + drift.T + 4 * checks.SINGLE_PRECISION).all():
-            return nearest_isometry(stack).reshape(tensor.shape)
+            return nearest_kraus(tensor)
     row, column = np.unravel_index(error.argmax(), error.shape)
     raise InputError(
         f"kraus must satisfy sum K^dagger K = 1, but entry [{row}][{column}] of that sum is "
